@@ -1,0 +1,1 @@
+"""AutoReg: a readable formula, guided by a black box."""

@@ -1,0 +1,36 @@
+"""Threads for work that releases the GIL. A Celery pool child is daemonic, so it cannot start processes."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from services.core.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+THREAD_NAME = "casewise-method"
+
+
+def thread_count() -> int:
+    """`CASEWISE_THREADS`, or else the cores that this process may use."""
+    return int(os.environ.get("CASEWISE_THREADS") or cpu_count())
+
+
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], progress: Progress) -> list[Result]:
+    """`work` on each item, in the items' order. A call from inside another runs on its caller's thread."""
+    nested = threading.current_thread().name.startswith(THREAD_NAME)
+    pool = ThreadPoolExecutor(thread_count(), THREAD_NAME)
+    results: list[Result] = []
+    try:
+        progress.update(0.0)
+        for result in (map if nested else pool.map)(work, items):
+            results.append(result)
+            progress.update(len(results) / len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results

@@ -1,0 +1,1 @@
+"""Repeated cross-validation, and each subject's right and wrong predictions."""

@@ -1,0 +1,1 @@
+"""Studies, folds, encoding, the lasso, boosting and calibration."""
