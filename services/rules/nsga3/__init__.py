@@ -1,0 +1,1 @@
+"""NSGA-III (Deb and Jain, 2014) over rules."""
