@@ -1,0 +1,1 @@
+"""Deployments as CDS Hooks services."""

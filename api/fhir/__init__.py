@@ -1,0 +1,1 @@
+"""Reading a subject from a patient's FHIR R4 record."""

@@ -1,0 +1,75 @@
+"""Who a deployment is for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import ConfigDict, model_validator
+
+from services.core.errors import InvalidInputError
+from services.core.shapes import Floats
+from services.rules.conditions import Condition, Matcher
+from services.tables.table import Column
+
+
+class Criterion(Condition):
+    """`above < value <= up_to`, or one of `values`, or `missing`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        bounded = self.above is not None or self.up_to is not None
+        if bounded + (self.values is not None) + self.missing != 1 or self.values == ():
+            raise ValueError("Give exactly one of: `above` or `up_to` or both, some `values`, or `missing`.")
+        if self.above is not None and self.up_to is not None and self.above >= self.up_to:
+            raise ValueError("`above` must be less than `up_to`.")
+        return self
+
+    def check_fits(self, column: Column) -> None:
+        if self.missing:
+            return
+        if column.type == "category":
+            if self.values is None or not set(self.values) <= set(column.levels):
+                levels = list(column.levels)
+                raise InvalidInputError(f'Eligibility by the category "{column.name}" needs `values` among {levels}.')
+        elif any(isinstance(value, str) for value in self.values or ()):
+            raise InvalidInputError(f'Eligibility by the number "{column.name}" cannot have text in `values`.')
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    eligibility: Literal["ineligible", "unknown"]
+    reason: str
+
+
+class Eligibility:
+    """Criteria that must all be met, made ready for values whose columns are `columns`."""
+
+    def __init__(self, criteria: Sequence[Condition], columns: Sequence[Column]) -> None:
+        self._matcher = Matcher(criteria, columns)
+        self._texts = [own.text(columns[index]) for own, index in zip(criteria, self._matcher.columns, strict=True)]
+
+    def exclusions(self, values: Floats) -> dict[int, Exclusion]:
+        """By the position of each subject who may not be scored."""
+        if not self._texts:
+            return {}
+        met = self._matcher(values)
+        if met.all():
+            return {}
+        unmeasured = np.isnan(values[:, self._matcher.columns]).T
+        failed = ~met & ~unmeasured
+        return {
+            subject: Exclusion(
+                "ineligible", f"Not eligible: this deployment requires {self._list(failed[:, subject])}."
+            )
+            if failed[:, subject].any()
+            else Exclusion(
+                "unknown", f"Eligibility is unknown: there is no value to check {self._list(~met[:, subject])}."
+            )
+            for subject in np.flatnonzero(~met.all(axis=0)).tolist()
+        }
+
+    def _list(self, chosen: Sequence[bool]) -> str:
+        return " and ".join(text for text, own in zip(self._texts, chosen, strict=True) if own)
