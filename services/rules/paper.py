@@ -114,11 +114,11 @@ def _pool(found: dict[Side, list[Rule]], conditions: Sequence[Condition], proble
     tally = problem.tally([rule for _, rule in pooled])
     firsts = np.sort(np.unique(tally.coverage, return_index=True)[1])
     totals, predictions = tally.totals[:, firsts], tally.members[:, firsts] * problem.scale
-    tpr, tnr = (totals / predictions).tolist()
-    accuracy = (totals.sum(axis=0) / predictions.sum(axis=0)).tolist()
+    rates = np.vstack([totals / predictions, totals.sum(axis=0) / predictions.sum(axis=0)])
+    kept = zip([pooled[first] for first in firsts], rates.T.tolist(), tally.support[firsts].tolist(), strict=True)
     return [
-        Candidate(pooled[first][0], *figures, tuple([conditions[index] for index in pooled[first][1]]))
-        for first, *figures in zip(firsts.tolist(), tpr, tnr, accuracy, tally.support[firsts].tolist(), strict=True)
+        Candidate(side, tpr, tnr, accuracy, support, tuple([conditions[index] for index in rule]))
+        for (side, rule), (tpr, tnr, accuracy), support in kept
     ]
 
 

@@ -45,7 +45,7 @@ class CompiledRun:
         chromosomes = np.zeros((2 * self._size, len(self._encoding.limits)), np.uint64)
         points, stream = np.empty((2 * self._size, 3)), stream_of(seed)
         self._state = State(chromosomes, points, np.full(3, WORST), np.full((3, 3), WORST), stream)
-        populate(chromosomes[: self._size], self._encoding, float(settings.inclusion_probability), stream)
+        populate(chromosomes[: self._size], self._encoding, settings.inclusion(len(problem.genes)), stream)
         evaluate(decode(chromosomes[: self._size], self._encoding), self._subjects, Memo.blank(), points[: self._size])
 
     def advance(self, generations: int) -> None:

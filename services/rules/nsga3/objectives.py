@@ -45,9 +45,11 @@ class Subjects(NamedTuple):
                 if len(used := np.flatnonzero(mask)):
                     planes.append(mask)
                     terms.append((count + group, weight, used[0] // 64, used[-1] // 64 + 1))
+        if (np.diff(order) < 0).any():
+            met = met.take(order, axis=1)
         packed = pack(np.array(planes, np.bool_).reshape(len(planes), len(order)))
         spans = np.array(terms, np.int64).reshape(-1, 4)
-        return Subjects(pack(met.take(order, axis=1)), packed, spans, len(order), scale, maximise, max(min_support, 1))
+        return Subjects(pack(met), packed, spans, len(order), scale, maximise, max(min_support, 1))
 
 
 class Memo(NamedTuple):

@@ -19,7 +19,7 @@ _GLOBAL_RANDOM = threading.Lock()
 class PlatypusRun:
     def __init__(self, problem: Problem, settings: SearchSettings, seed: int) -> None:
         self._genes = [options for options in problem.genes if len(options)]
-        self._inclusion = settings.inclusion_probability
+        self._inclusion = settings.inclusion(len(problem.genes))
         self._random_state = random.Random(seed).getstate()
 
         memo = Memo.blank()

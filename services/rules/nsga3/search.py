@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from services.core.parallel import parallel_map
+from services.core.parallel import parallel_map, thread_count
 from services.core.progress import Progress
 from services.rules.nsga3.encoding import Rule
 from services.rules.nsga3.evolution import CompiledRun
@@ -15,6 +15,7 @@ from services.rules.nsga3.settings import SearchSettings
 
 WORDS_PER_STAGE = 2 * 10**9
 """A kernel cannot be interrupted, so a run goes in stages that read this many words at most: a second's work or so."""
+RUNS_PER_THREAD = 16
 
 
 def search(problem: Problem, settings: SearchSettings, seed: int, progress: Progress) -> list[Rule]:
@@ -27,17 +28,26 @@ def search(problem: Problem, settings: SearchSettings, seed: int, progress: Prog
 
 
 def _compiled(problem: Problem, settings: SearchSettings, seeds: Sequence[int], progress: Progress) -> list[list[Rule]]:
-    subjects, generations = problem.subjects, settings.generations
-    conditions = 4 + settings.inclusion_probability * len(problem.genes)
+    populations, stride, generations = [], _generations_per_stage(problem, settings), settings.generations
+    # A run holds its population from one stage to the next, so only a few for each thread are under way.
+    at_once = RUNS_PER_THREAD * thread_count()
+    for first in range(0, len(seeds), at_once):
+        runs = [CompiledRun(problem, settings, seed) for seed in seeds[first : first + at_once]]
+        span = progress.part(first / len(seeds), (first + len(runs)) / len(seeds))
+        for start in range(0, generations, stride):
+            end = min(start + stride, generations)
+            stage = partial(CompiledRun.advance, generations=end - start)
+            parallel_map(stage, runs, span.part(start / generations, end / generations))
+        populations += [run.rules() for run in runs]
+    return populations
+
+
+def _generations_per_stage(problem: Problem, settings: SearchSettings) -> int:
+    subjects, genes = problem.subjects, len(problem.genes)
+    bitsets = 4 + settings.inclusion(genes) * genes + len(subjects.planes)
     # Sorting and niching cost each child about as much as reading a thousand words.
-    words = 1000 + 10 * len(problem.encoding.limits) + (conditions + len(subjects.planes)) * subjects.met.shape[1]
-    stride = max(1, int(WORDS_PER_STAGE / (settings.population * words)))
-    runs = parallel_map(partial(CompiledRun, problem, settings), seeds, progress.part(0, 0))
-    for start in range(0, generations, stride):
-        end = min(start + stride, generations)
-        stage = partial(CompiledRun.advance, generations=end - start)
-        parallel_map(stage, runs, progress.part(start / generations, end / generations))
-    return [run.rules() for run in runs]
+    words = 1000 + 10 * len(problem.encoding.limits) + bitsets * subjects.met.shape[1]
+    return max(1, int(WORDS_PER_STAGE / (settings.population * words)))
 
 
 def _platypus(problem: Problem, settings: SearchSettings, seeds: Sequence[int], progress: Progress) -> list[list[Rule]]:

@@ -9,6 +9,8 @@ from services.core.shapes import Settings
 
 MAX_CHILDREN = 50_000_000
 """Runs x generations x population: about 40 times the paper's."""
+MAX_PLATYPUS_POPULATION = 500
+"""Platypus can be cancelled only between generations, whose time grows with the square of the population."""
 
 
 def _population_for(divisions: int, inner_divisions: int) -> int:
@@ -29,7 +31,7 @@ class SearchSettings(Settings):
     """Steps along each objective between the reference points. 20 gives 231 points."""
     inner_divisions: int = Field(default=0, ge=0, le=20)
     """The same for a second layer of reference points, halfway to the centre. 0 gives no such layer."""
-    population: int = Field(default=None, validate_default=True, ge=4, le=2000)  # type: ignore[assignment]
+    population: int = Field(default=None, validate_default=True, ge=4, le=2000)
     """Rules in each generation. By default the smallest multiple of four above the number of reference points."""
     tournament_size: int = Field(default=2, ge=1, le=10)
     """Rules that compete, by Pareto dominance, to be each parent."""
@@ -39,6 +41,12 @@ class SearchSettings(Settings):
     """How many bits of a child are flipped, on average."""
     inclusion_probability: float = Field(default=0.05, gt=0, le=1)
     """The chance that a gene holds a condition in the first generation."""
+    first_conditions: float = Field(default=10.0, gt=0, le=1000)
+    """With many genes that chance is lowered, so that a first rule has at most this many conditions on average."""
+
+    def inclusion(self, genes: int) -> float:
+        """The paper's 191 genes give 9.55 conditions. With several times that, no rule would ever cover a subject."""
+        return min(float(self.inclusion_probability), self.first_conditions / genes)
 
     @field_validator("population", mode="before")
     @classmethod
@@ -54,5 +62,11 @@ class SearchSettings(Settings):
         if children > MAX_CHILDREN:
             raise ValueError(
                 f"runs x generations x population is {children:,}, above the limit of {MAX_CHILDREN:,}. Lower one."
+            )
+        needed = max(self.population, _population_for(self.divisions, self.inner_divisions))
+        if self.engine == "platypus" and needed > MAX_PLATYPUS_POPULATION:
+            raise ValueError(
+                f"Platypus takes at most {MAX_PLATYPUS_POPULATION} rules in a population, and as many reference points."
+                " Lower population or divisions, or use the compiled engine."
             )
         return self

@@ -38,19 +38,20 @@ def niche(nearest: Ints, distances: Floats, settled: int, places: int, lines: in
     for point in range(settled, len(nearest)):
         queue[point - settled] = closest[nearest[point]] = point
     shuffle(queue, stream)
-    for point in queue:
-        rival = closest[nearest[point]]
-        closest[nearest[point]] = point if distances[point] <= distances[rival] else rival
+    for waiting in queue:
+        rival = closest[nearest[waiting]]
+        closest[nearest[waiting]] = waiting if distances[waiting] <= distances[rival] else rival
+    # An empty line keeps its first turn for its closest point.
     for line in range(lines):
         if taken[line]:
             closest[line] = NONE
         else:
             taken[line] = 1
-    for point in queue:
-        line = nearest[point]
-        first = point == closest[line]
+    for waiting in queue:
+        line = nearest[waiting]
+        first = waiting == closest[line]
         taken[line] += not first
-        turns[point] = 1 if first else taken[line]
+        turns[waiting] = 1 if first else taken[line]
 
     last, left, tied = _last_admitted(turns, places)
     chosen = np.empty(len(turns), np.bool_)
