@@ -1,0 +1,45 @@
+"""The HTTP application."""
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from api.errors import handle_errors
+from api.observing import Observing
+from api.openapi import DESCRIPTION, complete_openapi
+from api.routes import cross_validations, datasets, health, jobs, models, rule_sets, scoring, validations
+from services.backend import Backend
+from services.core.provenance import VERSION
+
+# Routes are tried in order, so those that are called most come first.
+ROUTERS = (
+    health.router,
+    scoring.direct_router,
+    scoring.router,
+    jobs.router,
+    datasets.router,
+    cross_validations.router,
+    rule_sets.router,
+    validations.router,
+    models.router,
+)
+
+
+def create_app(backend: Backend) -> FastAPI:
+    app = FastAPIOffline(
+        title="casewise",
+        version=VERSION,
+        description=DESCRIPTION,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        swagger_ui_parameters={"validatorUrl": None},
+        # FastAPI's own telemetry would export errors' messages, which may quote a subject's value.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.backend = backend
+    for router in ROUTERS:
+        app.include_router(router)
+    handle_errors(app)
+    app.add_middleware(Observing)
+    complete_openapi(app)
+    return app

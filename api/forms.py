@@ -1,0 +1,41 @@
+"""An uploaded file, with the options that say how to read it as form fields beside it."""
+
+from typing import Annotated, Any
+
+from fastapi import Form, UploadFile
+from pydantic import field_validator
+
+from api.bodies import parse_json
+from services.core.errors import InvalidInputError
+from services.datasets import Upload
+from services.tables.options import ReadOptions
+
+MAX_FILENAME = 255
+
+
+class UploadForm(ReadOptions):
+    """Send a list as JSON or by repeating the field, and a mapping as JSON."""
+
+    file: UploadFile
+
+    @field_validator("columns", "missing_values", "types", mode="before")
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        text = value[0] if isinstance(value, list) and len(value) == 1 else value
+        if text == "":
+            return {}
+        if not (isinstance(text, str) and text.lstrip().startswith(("[", "{"))):
+            return value
+        try:
+            return parse_json(text.encode(errors="replace"))
+        except InvalidInputError:
+            raise ValueError("This starts like JSON but is not") from None
+
+    def upload(self) -> Upload:
+        options = ReadOptions.model_validate(self.model_dump(exclude={"file"}))
+        # Some clients send the whole path, and the name is kept with every result.
+        name = (self.file.filename or "").replace("\\", "/").rpartition("/")[2][-MAX_FILENAME:]
+        return Upload(self.file.file, name.encode(errors="replace").decode(), options)
+
+
+FileForm = Annotated[UploadForm, Form(media_type="multipart/form-data")]

@@ -1,0 +1,58 @@
+"""What a load balancer and Prometheus ask. None of it needs a key, or names a dataset or a result."""
+
+from typing import Literal, get_args
+
+from fastapi import Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
+
+from api.deps import BackendDep
+from api.openapi import download
+from api.routing import open_router
+from api.shapes import Shape
+from services import jobs
+from services.storage.database import UNAVAILABLE
+from services.storage.tables import JobStatus
+
+router = open_router("", "health")
+
+
+class Health(Shape):
+    status: Literal["ok"] = "ok"
+
+
+class Readiness(Shape):
+    database: Literal["ok"] = "ok"
+    broker: Literal["ok", "down"]
+    """While it is down, scoring goes on and jobs are accepted, but none starts."""
+
+
+@router.get("/healthz")
+async def check_health() -> Health:
+    """The process is running. This does no I/O."""
+    return Health()
+
+
+@router.get("/readyz")
+def check_readiness(backend: BackendDep) -> Readiness:
+    """200 while the database answers, else 503."""
+    jobs.longest_wait(backend.db)
+    return Readiness(broker="down" if backend.queue.size() is None else "ok")
+
+
+@router.get("/metrics", response_class=Response, responses=download("text/plain", 'casewise_jobs{status="queued"} 2.0'))
+def read_metrics(backend: BackendDep) -> Response:
+    """This process's requests and scores, and the whole service's jobs, for Prometheus."""
+    service = CollectorRegistry()
+    database_up = Gauge("casewise_database_up", "Whether the database answers.", registry=service)
+    Gauge("casewise_broker_up", "Whether the broker answers.", registry=service).set(backend.queue.size() is not None)
+    try:
+        counts, wait = jobs.count_jobs(backend.db), jobs.longest_wait(backend.db)
+    except UNAVAILABLE:
+        database_up.set(0)
+    else:
+        database_up.set(1)
+        Gauge("casewise_longest_wait_seconds", "Age of the oldest queued job.", registry=service).set(wait)
+        by_status = Gauge("casewise_jobs", "Jobs in the job table.", ("status",), registry=service)
+        for status in get_args(JobStatus):
+            by_status.labels(status).set(counts.get(status, 0))
+    return Response(generate_latest() + generate_latest(service), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,39 @@
+from api.deps import BackendDep, PagingDep
+from api.routes.validations import ValidationOut, validation_out
+from api.routing import analyst_router
+from api.shapes import OfDataset, Page, ResultEntry, RuleSetId, page_of
+from services import results
+from services.rules.rule_set import Rule, Summary
+from services.storage.records import rules_of
+from services.storage.tables import RuleSetRow
+
+router = analyst_router("/v1/rule-sets", "rule sets")
+
+
+class RuleSetOut(Summary, ResultEntry):
+    rules: list[Rule]
+    """Strongest first within each category."""
+    cross_validation_id: str
+
+
+@router.get("")
+def list_rule_sets(backend: BackendDep, paging: PagingDep, dataset_id: OfDataset = None) -> Page[ResultEntry]:
+    return page_of(results.list_results(backend.db, RuleSetRow, paging, dataset_id), ResultEntry.of)
+
+
+@router.get("/{rule_set_id}")
+def get_rule_set(rule_set_id: RuleSetId, backend: BackendDep) -> RuleSetOut:
+    row = results.get_result(backend.db, RuleSetRow, rule_set_id)
+    return RuleSetOut.of(row, **row.summary, rules=rules_of(row), cross_validation_id=row.cross_validation_id)
+
+
+@router.get("/{rule_set_id}/validations")
+def list_rule_set_validations(rule_set_id: RuleSetId, backend: BackendDep, paging: PagingDep) -> Page[ValidationOut]:
+    """The checks of this rule set in other populations."""
+    return page_of(results.list_validations(backend.db, rule_set_id, paging), validation_out)
+
+
+@router.delete("/{rule_set_id}", status_code=204)
+def delete_rule_set(rule_set_id: RuleSetId, backend: BackendDep) -> None:
+    """Its validations go with it. 409 while a deployment uses it."""
+    results.delete_result(backend.db, RuleSetRow, rule_set_id)

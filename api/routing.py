@@ -1,0 +1,72 @@
+"""Routers that check the key and the size before a body is read. A FastAPI dependency would run only after."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any, ClassVar
+
+from fastapi import APIRouter, Request, Response, Security, params
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+
+from api.bodies import LimitedRequest
+from api.deps import backend_of
+from services.keys import Key, UnauthorizedError, find_key
+from services.storage.tables import Role
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+_DOCUMENTED_KEY = Security(HTTPBearer(scheme_name="ApiKey", description="A key from `casewise keys create`."))
+
+
+class _Route(APIRoute):
+    needs: ClassVar[Role | None] = None
+    direct: ClassVar[bool] = False
+
+    def get_route_handler(self) -> Handler:
+        handle = self._call_directly if self.direct else super().get_route_handler()
+        takes_file = self.body_field is not None and isinstance(self.body_field.field_info, params.Form)
+
+        async def guarded(request: Request) -> Response:
+            config = backend_of(request).config
+            limited = LimitedRequest(request.scope, request.receive)
+            limited.limit_mb = config.max_upload_mb if takes_file else config.max_json_mb
+            if self.needs:
+                key = request.scope["casewise.key"] = await _authenticate(limited)
+                if self.needs == "analyst":
+                    key.check_analyst()
+            return await handle(limited)
+
+        return guarded
+
+    async def _call_directly(self, request: Request) -> Response:
+        return await self.endpoint(request, **request.path_params)
+
+
+async def _authenticate(request: Request) -> Key:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not (secret := secret.strip()):
+        raise UnauthorizedError("Send an API key in the header `Authorization: Bearer KEY`.")
+    backend = backend_of(request)
+    return await backend.cache.get(("key", secret), lambda: find_key(backend.db, backend.config, secret))
+
+
+def _router(prefix: str, tag: str, needs: Role | None, direct: bool) -> APIRouter:
+    return APIRouter(
+        prefix=prefix,
+        tags=[tag],
+        route_class=type("Route", (_Route,), {"needs": needs, "direct": direct}),
+        dependencies=[_DOCUMENTED_KEY] if needs else [],
+    )
+
+
+def analyst_router(prefix: str, tag: str) -> APIRouter:
+    return _router(prefix, tag, "analyst", direct=False)
+
+
+def scorer_router(prefix: str, tag: str, *, direct: bool = False) -> APIRouter:
+    """For keys of either role. A `direct` endpoint gets only the request and its path's parameters, and returns a
+    response: it skips FastAPI's dependencies and validation, which cost more than scoring a subject does."""
+    return _router(prefix, tag, "scorer", direct)
+
+
+def open_router(prefix: str, tag: str) -> APIRouter:
+    return _router(prefix, tag, None, direct=False)

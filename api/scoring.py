@@ -1,0 +1,55 @@
+"""What every scoring route shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import orjson
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict
+
+from api.deps import backend_of
+from api.openapi import json_body
+from services.core.errors import InvalidInputError, LimitExceededError
+
+# Below this many subjects, handing the work to a thread costs more than the work holds up other requests.
+LARGE_BATCH = 50
+
+Value = TypeVar("Value")
+
+
+class Subjects(BaseModel):
+    """`null` is a value that was not measured. An input that is absent is an error, and other keys are ignored."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"subjects": [{"age": 61, "sex": "female", "cholesterol": None}]}]}
+    )
+
+    subjects: list[dict[str, Any]]
+
+
+SUBJECTS_BODY = json_body(Subjects)
+
+
+async def read_subjects(request: Request) -> list[dict[str, Any]]:
+    body = await request.json()
+    subjects = body.get("subjects") if isinstance(body, dict) else None
+    if not isinstance(subjects, list):
+        raise InvalidInputError('The body must be {"subjects": [{"column": value, ...}, ...]}.')
+    limit = backend_of(request).config.max_subjects
+    if len(subjects) > limit:
+        raise LimitExceededError(
+            f"The request has {len(subjects):,} subjects, and the limit is {limit:,}. Split it, or send a file."
+        )
+    for index, subject in enumerate(subjects):
+        if not isinstance(subject, dict):
+            raise InvalidInputError(f'Subject {index} must be an object, as in {{"column": value}}.')
+    return subjects
+
+
+async def off_loop_if_large(subjects: int, work: Callable[[], Value]) -> Value:
+    return work() if subjects < LARGE_BATCH else await run_in_threadpool(work)
+
+
+def json_response(content: object) -> Response:
+    return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")

@@ -1,0 +1,33 @@
+"""The API on uvicorn."""
+
+import gc
+import socket
+
+import uvicorn
+
+from api.app import create_app
+from services.backend import Backend
+from services.core.config import Config
+from services.core.logs import capture_logs, log
+from services.core.provenance import VERSION
+
+
+def run_api(config: Config, listener: socket.socket) -> None:
+    capture_logs()
+    server = uvicorn.Server(
+        uvicorn.Config(
+            create_app(Backend(config)),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            # Longer than a load balancer's usual minute, so that it never reuses a connection that is closing.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=10,
+        )
+    )
+    # Otherwise a large batch sets off a collection that walks everything that the libraries have imported.
+    gc.freeze()
+    host, port = listener.getsockname()[:2]
+    log("api_started", version=VERSION, docs=f"http://{f'[{host}]' if ':' in host else host}:{port}/docs")
+    server.run([listener])

@@ -1,0 +1,55 @@
+"""`casewise migrate` and `casewise backup`, and how every server command reaches the database."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from services.core.errors import CasewiseError, InvalidInputError
+
+if TYPE_CHECKING:
+    from services.core.config import Config
+    from services.storage.database import Database
+
+
+def read_config() -> "Config":
+    from pydantic import ValidationError
+
+    from services.core.config import Config
+
+    try:
+        return Config()
+    except ValidationError as error:
+        causes = (f"CASEWISE_{str(cause['loc'][0]).upper()}: {cause['msg']}." for cause in error.errors())
+        raise InvalidInputError(" ".join(causes)) from None
+
+
+@contextmanager
+def migrated(config: "Config") -> Iterator["Database"]:
+    from services.storage.database import UNAVAILABLE, Database, cause_of
+
+    db = Database(config)
+    try:
+        db.migrate()
+        yield db
+    except UNAVAILABLE as error:
+        raise CasewiseError(f"The database cannot be used: {cause_of(error)}") from None
+    finally:
+        db.engine.dispose()
+
+
+def migrate() -> None:
+    """Create the database's tables, or bring them up to date."""
+    with migrated(read_config()):
+        typer.echo("The database is up to date.")
+
+
+def backup(file: Annotated[Path, typer.Argument(help="The new file to write.")]) -> None:
+    """Copy the SQLite database, even while it is in use."""
+    from services.storage.database import SQLITE_FILE
+
+    with migrated(read_config()) as db:
+        db.back_up(file)
+    typer.echo(f"Wrote {file}. To restore it, put it in an empty data directory as {SQLITE_FILE}.")

@@ -1,0 +1,22 @@
+"""The one place where a process's parts are put together."""
+
+import threading
+
+from services.cache import Cache
+from services.core.config import Config
+from services.queue import JobQueue
+from services.scoring import Scorers
+from services.storage.database import Database
+
+TABLES_AT_ONCE = 4
+
+
+class Backend:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.db = Database(config)
+        self.queue = JobQueue(config)
+        self.cache = Cache()
+        self.scorers = Scorers(self.db)
+        self.table_slots = threading.BoundedSemaphore(TABLES_AT_ONCE)
+        """Held while a whole table is in memory, which bounds the memory of an API process."""

@@ -1,0 +1,86 @@
+"""The methods' results as rows, and back."""
+
+from io import BytesIO
+
+import pandas as pd
+
+from services.autoreg.model import Model
+from services.core.provenance import Provenance
+from services.crossval.result import CrossValidation, FittedModel, Summary
+from services.learners.study import Study
+from services.rules.rule_set import RuleSet
+from services.rules.validation import Validation
+from services.storage.base import Json, new_id
+from services.storage.tables import (
+    CrossValidationRow,
+    ModelRow,
+    RuleRow,
+    RuleSetRow,
+    SubjectResultsRow,
+    ValidationRow,
+)
+
+_RULE_COLUMNS = ("category", "text", "conditions")
+
+
+def cross_validation_row(found: CrossValidation, study: Study, provenance: Provenance) -> CrossValidationRow:
+    return CrossValidationRow(
+        **_common("cv", provenance),
+        summary=found.summary.model_dump(mode="json"),
+        model=found.model.model_dump(mode="json"),
+        subjects=SubjectResultsRow(
+            dataset_id=provenance.dataset_id, parquet=found.subjects(study).to_parquet(index=False)
+        ),
+    )
+
+
+def cross_validation_of(row: CrossValidationRow, subjects: SubjectResultsRow) -> CrossValidation:
+    return CrossValidation.restore(
+        Summary.model_validate(row.summary), FittedModel.model_validate(row.model), subjects_of(subjects)
+    )
+
+
+def subjects_of(row: SubjectResultsRow) -> pd.DataFrame:
+    return pd.read_parquet(BytesIO(row.parquet))
+
+
+def rule_set_row(rule_set: RuleSet, cross_validation_id: str, provenance: Provenance) -> RuleSetRow:
+    parts = rule_set.model_dump(mode="json")
+    parts["rules"] = [
+        RuleRow(position=position, **{name: rule.pop(name) for name in _RULE_COLUMNS}, details=rule)
+        for position, rule in enumerate(parts["rules"])
+    ]
+    return RuleSetRow(**_common("rs", provenance), cross_validation_id=cross_validation_id, **parts)
+
+
+def rule_set_of(row: RuleSetRow) -> RuleSet:
+    return RuleSet.model_validate(
+        {name: getattr(row, name) for name in RuleSet.model_fields} | {"rules": rules_of(row)}
+    )
+
+
+def rules_of(row: RuleSetRow) -> list[Json]:
+    return [rule.details | {name: getattr(rule, name) for name in _RULE_COLUMNS} for rule in row.rules]
+
+
+def model_row(model: Model, provenance: Provenance) -> ModelRow:
+    return ModelRow(**_common("mdl", provenance), **model.model_dump(mode="json"))
+
+
+def model_of(row: ModelRow) -> Model:
+    return Model.model_validate({name: getattr(row, name) for name in Model.model_fields})
+
+
+def validation_row(validation: Validation, rule_set_id: str, provenance: Provenance) -> ValidationRow:
+    return ValidationRow(
+        **_common("val", provenance), rule_set_id=rule_set_id, summary=validation.model_dump(mode="json")
+    )
+
+
+def _common(prefix: str, provenance: Provenance) -> Json:
+    return {
+        "id": new_id(prefix),
+        "job_id": provenance.job_id,
+        "dataset_id": provenance.dataset_id,
+        "provenance": provenance.model_dump(mode="json"),
+    }
