@@ -1,11 +1,15 @@
 """How large a table may be."""
 
 from services.core.errors import LimitExceededError
+from services.tables.spelling import quoted
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
+MAX_LEVELS = 20_000
 MAX_UNPACKED_BYTES = 1024**3
+MAX_PARSER_BYTES = 8 * 1024**3
+MAX_PARSER_SECONDS = 600
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -21,3 +25,10 @@ def check_shape(rows: int, columns: int) -> None:
 def check_unpacked(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise LimitExceededError(f"The file unpacks to more than {MAX_UNPACKED_BYTES:,} bytes, which is the limit.")
+
+
+def check_levels(name: str, count: int) -> None:
+    if count > MAX_LEVELS:
+        raise LimitExceededError(
+            f"Column {quoted(name)} has more than {MAX_LEVELS:,} values, which is the limit for a category."
+        )

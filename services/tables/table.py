@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from services.core.shapes import Record
+from services.core.shapes import Floats, Record
 
 ColumnType = Literal["number", "category", "date", "text"]
 
@@ -24,8 +26,22 @@ class Column(Record):
     """The file's description of the column."""
     levels: tuple[str, ...] = ()
     """A category's values."""
-    aliases: dict[str, str] = {}
-    """Other spellings of levels, such as the codes behind value labels."""
+    aliases: dict[str, str] = Field(default_factory=dict)
+    """Other spellings of values: the code behind a category's value label, or the label of a number."""
+    missing_codes: tuple[str, ...] = ()
+    """Words that the file or its uploader declared to mean "not measured"."""
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    """Closed ranges of numbers that were declared so."""
+    zero_one: bool = False
+    """A number that is only ever 0 or 1, so that true, false, yes and no stand for its values."""
+    dated: bool = False
+    """A number that is a date, in years: 2020.5 is the middle of 2020."""
+    closed: bool = False
+    """A category in which a value that is no level is an error."""
+    note: str | None = None
+    """How the column was read, where that is not plain."""
+    problem: str | None = None
+    """Why the column cannot be used as it is. This quotes a cell, and such a column never enters a study."""
 
     @property
     def title(self) -> str:
@@ -35,7 +51,17 @@ class Column(Record):
 
 @dataclass(frozen=True)
 class Table:
-    """In `frame` a number is float64, a category is a pandas Categorical of its levels, and text is str."""
+    """In `frame` a number is float64, a category is a pandas Categorical of its levels, and a date or text is str."""
 
     columns: tuple[Column, ...]
     frame: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    """How the file was read: the sheet, the header's row, and what was skipped."""
+
+
+def values_of(cells: pd.Series) -> Floats:
+    """A number or category column as methods see it."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes = cells.array.codes
+        return np.where(codes < 0, np.nan, codes)
+    return cells.to_numpy()

@@ -1,0 +1,1 @@
+"""File formats. Each gives a `Source`: columns that have no types yet."""

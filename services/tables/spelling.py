@@ -1,0 +1,91 @@
+"""Which spellings of a cell are one value. Files and subjects are both read by these rules."""
+
+import math
+import re
+import unicodedata
+
+SPACES = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+MISSING = frozenset(
+    {"", ".", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
+    | {"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"}
+)
+"""Missing in any column. "None" is not among them: it is an answer."""
+
+MISSING_AMONG_NUMBERS = frozenset(
+    {"-", "--", "\u2013", "\u2014", "..", "na", "n.a", "n.a.", "n/a", "nan", "null", "missing", "unknown"}
+    | {"not available", "not applicable", "not done", "not measured", "not recorded"}
+    | {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"}  # Stata's and SAS's kinds of missing
+)
+"""In lower case."""
+
+TRUTH = {"0": False, "no": False, "n": False, "false": False, "f": False}
+TRUTH |= {"1": True, "yes": True, "y": True, "true": True, "t": True}
+
+# NFKC would do this too, but it also turns 10² into 102.
+PLAIN_DIGITS = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "\u2212\u00a0\u2009\u202f\u2019", "-   '"
+)
+
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_CONTROLS = re.compile(r"\s*[\x00-\x1f\x7f\ud800-\udfff]+\s*")
+_GENOTYPE = re.compile(r"([a-z])/?\1", re.IGNORECASE)
+
+
+def tidy(text: str) -> str:
+    """On one line, with no stray spaces and with composed accents."""
+    text = text.strip(SPACES)
+    if text.isascii() and text.isprintable():
+        return text
+    return unicodedata.normalize("NFC", _CONTROLS.sub(" ", text)).strip()
+
+
+def fold(text: str) -> str:
+    """
+    >>> fold(" Male. ")
+    'male'
+    """
+    folded = " ".join(tidy(text).translate(PLAIN_DIGITS).casefold().split())
+    return folded[:-1] if folded.endswith(".") and folded[-2:-1].isalpha() else folded
+
+
+def level_key(text: str) -> str:
+    """Spellings with one key are one level. Case tells the genotypes AA, Aa and aa apart."""
+    return text if _GENOTYPE.fullmatch(text) else fold(text)
+
+
+def plain_number(text: str) -> float | None:
+    """The finite number written with a decimal point, if that is what the text is."""
+    if not text.isascii():
+        text = text.translate(PLAIN_DIGITS)
+    if _NUMBER.fullmatch(text) and math.isfinite(number := float(text)):
+        return number
+    return None
+
+
+def number_text(number: float) -> str:
+    """
+    >>> number_text(3.0), number_text(0.1)
+    ('3', '0.1')
+    """
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def truth(text: str) -> bool | None:
+    number = plain_number(text)
+    return TRUTH.get(fold(text) if number is None else number_text(number))
+
+
+def is_yes_no(texts: list[str] | tuple[str, ...]) -> bool:
+    """A lone F, T or N may stand for a word of its own, so a letter counts only beside its opposite."""
+    if any(truth(text) is None for text in texts):
+        return False
+    keys = set(map(fold, texts))
+    opposites = {"t": {"f"}, "f": {"t"}, "y": {"n", "no"}, "n": {"y", "yes"}}
+    return all(keys & opposites[letter] for letter in keys & opposites.keys())
+
+
+def quoted(cell: object) -> str:
+    """A cell or name, short enough for a message."""
+    text = tidy(number_text(cell) if isinstance(cell, float) else str(cell))
+    return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
