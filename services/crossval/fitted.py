@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from services.autoreg.formula import Formula
+from services.autoreg.predictor import Predictor
 from services.core.errors import InvalidInputError
 from services.core.shapes import Floats, Mask, Record
 from services.learners.boosting import Booster
@@ -32,14 +34,7 @@ class FittedBoosting(Record):
     booster: Booster
 
     def bind(self, inputs: Sequence[Column]) -> Predict:
-        used = np.array(self.booster.used, np.int64)
-
-        def predict(values: Floats) -> Floats:
-            every_column = np.zeros((len(values), len(self.booster.fills)))
-            every_column[:, used] = values
-            return self.booster.predict(every_column)
-
-        return predict
+        return self.booster.predict
 
 
 class FittedSupplied(Record):
@@ -57,7 +52,15 @@ class FittedSupplied(Record):
         return predict
 
 
-Fitted = FittedLasso | FittedBoosting | FittedSupplied
+class FittedFormula(Record):
+    kind: Literal["autoreg"] = "autoreg"
+    formula: Formula
+
+    def bind(self, inputs: Sequence[Column]) -> Predict:
+        return Predictor(self.formula).point
+
+
+Fitted = FittedLasso | FittedBoosting | FittedSupplied | FittedFormula
 
 
 class FittedModel(Record):

@@ -6,12 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from services.autoreg.predictor import Predictor
+from services.autoreg.run import fit_formula
 from services.core.progress import Progress
 from services.core.shapes import Floats, Ints
-from services.crossval.fitted import Fitted, FittedBoosting, FittedLasso, FittedSupplied
-from services.crossval.settings import BoostingModel, Evaluation, LassoModel, SuppliedModel
+from services.crossval.fitted import Fitted, FittedBoosting, FittedFormula, FittedLasso, FittedSupplied
+from services.crossval.settings import AutoRegModel, BoostingModel, Evaluation, LassoModel, SuppliedModel
 from services.learners.boosting import fit_booster
-from services.learners.lasso_fitter import LassoFitter
+from services.learners.encoding import Encoding
+from services.learners.lasso_fit import LassoFit
 from services.learners.ranges import Ranges
 from services.learners.study import Study
 
@@ -26,32 +29,38 @@ class Fit:
     """Called for the whole study's fit only."""
 
 
-Learner = Callable[[Ints, Ints], Fit]
-"""Takes the training and the held-out subjects."""
+Split = tuple[Ints, Ints]
+"""The training and the held-out subjects."""
+
+Learner = Callable[[Split, Progress], Fit]
 
 
-def learner_for(study: Study, settings: Evaluation, progress: Progress) -> Learner:
+def learner_for(study: Study, settings: Evaluation) -> Learner:
     match model := settings.model:
         case LassoModel():
-            return partial(_lasso, study, LassoFitter(study, model, progress))
+            return partial(_lasso, study, Encoding(study.values, study.predictors), model)
         case BoostingModel():
-            return partial(_boosting, study, model, settings.seed, progress)
+            return partial(_boosting, study, model, settings.seed)
         case SuppliedModel():
             return partial(_supplied, study, model)
+        case AutoRegModel():
+            return partial(_autoreg, study, model)
 
 
-def _lasso(study: Study, fitter: LassoFitter, train: Ints, test: Ints) -> Fit:
-    fit = fitter.fit(train)
-    columns, used = [study.predictors[index] for index in fit.used], fit.used
+def _lasso(study: Study, encoding: Encoding, model: LassoModel, split: Split, progress: Progress) -> Fit:
+    train, test = split
+    fit = LassoFit(study, encoding, train, model, progress)
+    columns = [study.predictors[index] for index in fit.used]
     return Fit(
         fit.risk[test],
         tuple(column.name for column in columns),
         _prevalence(study, train),
-        lambda: FittedLasso(lasso=fitter.whole(), ranges=Ranges.of(study.values[:, used], columns)),
+        lambda: FittedLasso(lasso=fit.lasso(), ranges=Ranges.of(study.values[:, fit.used], columns)),
     )
 
 
-def _boosting(study: Study, model: BoostingModel, seed: int, progress: Progress, train: Ints, test: Ints) -> Fit:
+def _boosting(study: Study, model: BoostingModel, seed: int, split: Split, progress: Progress) -> Fit:
+    train, test = split
     booster = fit_booster(
         study.values if len(train) == len(study) else study.values[train],
         study.predictors,
@@ -62,11 +71,15 @@ def _boosting(study: Study, model: BoostingModel, seed: int, progress: Progress,
         progress=progress,
     )
     inputs = tuple(study.predictors[index].name for index in booster.used)
-    output = booster.predict(study.values[test])
-    return Fit(output, inputs, _prevalence(study, train), partial(FittedBoosting, booster=booster))
+    cutoff = _prevalence(study, train)
+    if study.binary and not inputs:
+        # Every risk is then the prevalence, and rounding alone would settle on which side of it.
+        cutoff = float(booster.predict(study.values[:1])[0])
+    return Fit(booster.predict(study.values[test]), inputs, cutoff, partial(FittedBoosting, booster=booster))
 
 
-def _supplied(study: Study, model: SuppliedModel, train: Ints, test: Ints) -> Fit:
+def _supplied(study: Study, model: SuppliedModel, split: Split, progress: Progress) -> Fit:
+    _, test = split
     assert study.supplied is not None
     if not study.binary:
         fitted, cutoff = FittedSupplied(holds="number"), None
@@ -75,6 +88,15 @@ def _supplied(study: Study, model: SuppliedModel, train: Ints, test: Ints) -> Fi
     else:
         fitted, cutoff = FittedSupplied(holds="probability"), model.cutoff
     return Fit(study.supplied[test], (model.column,), cutoff, lambda: fitted)
+
+
+def _autoreg(study: Study, model: AutoRegModel, split: Split, progress: Progress) -> Fit:
+    train, test = split
+    formula = fit_formula(study.take(train), model, progress)
+    predictor, names = Predictor(formula), [column.name for column in study.predictors]
+    inputs = tuple(column.name for column in predictor.inputs)
+    output = predictor.point(study.values[test][:, [names.index(name) for name in inputs]])
+    return Fit(output, inputs, None, partial(FittedFormula, formula=formula))
 
 
 def _prevalence(study: Study, train: Ints) -> float | None:

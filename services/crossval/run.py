@@ -1,16 +1,14 @@
 """Repeated cross-validation: every subject is predicted, once a repeat, by a model that never saw them."""
 
-import threading
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain
 
 import numpy as np
 
-from services.core.parallel import parallel_map
+from services.core.parallel import parallel_steps
 from services.core.progress import Progress
-from services.core.shapes import Ints
 from services.crossval.fitted import FittedModel
-from services.crossval.learners import Fit, learner_for
+from services.crossval.learners import Fit, Learner, Split, learner_for
 from services.crossval.result import CrossValidation
 from services.crossval.settings import Evaluation
 from services.crossval.summary import summarise
@@ -26,39 +24,22 @@ def cross_validate(study: Study, settings: Evaluation, progress: Progress) -> Cr
     """`settings` are those that `Evaluation.filled` gave."""
     repeats, folds = settings.cross_validation.repeats, settings.cross_validation.folds
     assert repeats is not None
-    fitter, tally = _Fitter(study, settings, repeats * folds + 1, progress), Tally(study, settings.tolerance)
+    learn, tally = learner_for(study, settings), Tally(study, settings.tolerance)
+    # AutoReg has threads of its own, and H2O's client serves one caller at a time.
+    fit_all = _in_turn if settings.model.kind == "autoreg" else parallel_steps
     seeds = np.random.SeedSequence(settings.seed).generate_state(repeats).tolist()
     at_once, everyone = max(1, BATCH // (len(study) * folds)), np.arange(len(study))
     for start in range(0, repeats, at_once):
-        batch = [splits(study, folds, seed) for seed in seeds[start : start + at_once]]
-        whole_study = [(everyone, everyone[:0])] if start + at_once >= repeats else []
-        fits = iter(fitter.fit_all([split for repeat in batch for split in repeat] + whole_study))
+        end = min(start + at_once, repeats)
+        batch = [splits(study, folds, seed) for seed in seeds[start:end]]
+        whole_study = [(everyone, everyone[:0])] if end == repeats else []
+        fits = iter(fit_all(learn, [*chain(*batch), *whole_study], progress.part(start / repeats, end / repeats)))
         for repeat in batch:
-            tally.add_repeat([(test, fit) for (_, test), fit in zip(repeat, islice(fits, len(repeat)), strict=True)])
+            tally.add_repeat([(test, next(fits)) for _, test in repeat])
     whole = next(fits)
     model = FittedModel(inputs=whole.inputs, cutoff=whole.cutoff, tolerance=settings.tolerance, fitted=whole.fitted())
     return CrossValidation(summarise(study, settings, tally, model), model, tally.output / repeats, tally.right)
 
 
-class _Fitter:
-    """Runs fits and reports the share finished. A fit under way repeats that report, so that it can be cancelled."""
-
-    def __init__(self, study: Study, settings: Evaluation, total: int, progress: Progress) -> None:
-        self._total, self._finished, self._progress, self._lock = total, 0, progress, threading.Lock()
-        self._pulse = Progress(lambda stage, fraction: self._report(0))
-        self._learn = learner_for(study, settings, self._pulse)
-        # AutoReg has threads of its own, and H2O's client serves one caller at a time.
-        self._side_by_side = settings.model.kind != "autoreg"
-
-    def fit_all(self, folds: Sequence[tuple[Ints, Ints]]) -> list[Fit]:
-        return parallel_map(self._fit, folds, self._pulse) if self._side_by_side else list(map(self._fit, folds))
-
-    def _fit(self, fold: tuple[Ints, Ints]) -> Fit:
-        fit = self._learn(*fold)
-        self._report(1)
-        return fit
-
-    def _report(self, newly_finished: int) -> None:
-        with self._lock:
-            self._finished += newly_finished
-            self._progress.update(self._finished / self._total)
+def _in_turn(work: Learner, items: Sequence[Split], progress: Progress) -> list[Fit]:
+    return [work(item, progress.part(done / len(items), (done + 1) / len(items))) for done, item in enumerate(items)]

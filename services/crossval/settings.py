@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from services.autoreg.settings import AutoRegSettings
 from services.core.errors import InvalidInputError
 from services.core.shapes import Settings
 from services.learners.boosting import BoostingSettings
@@ -40,7 +41,13 @@ class SuppliedModel(Settings):
     """Whether the model made these predictions without having been trained on these subjects. Null: not stated."""
 
 
-_Model = LassoModel | BoostingModel | SuppliedModel
+class AutoRegModel(AutoRegSettings):
+    """AutoReg's formula for a numeric outcome, searched for anew in every fold. It needs `tolerance`."""
+
+    kind: Literal["autoreg"] = "autoreg"
+
+
+_Model = LassoModel | BoostingModel | SuppliedModel | AutoRegModel
 
 ModelSettings = Annotated[
     _Model,
@@ -103,6 +110,9 @@ class Evaluation(Settings):
         model, repeats = self.model, self.cross_validation.repeats or self._default_repeats(study)
         if isinstance(model, SuppliedModel):
             model, repeats = _filled_supplied(model, study), 1
+        elif isinstance(model, AutoRegModel):
+            seed = model.seed if "seed" in model.model_fields_set else self.seed
+            model = model.filled(study).model_copy(update={"seed": seed})
         cross_validation = self.cross_validation.model_copy(update={"repeats": repeats})
         return self.model_copy(update={"model": model, "cross_validation": cross_validation})
 

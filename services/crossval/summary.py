@@ -10,7 +10,7 @@ from services.crossval.fitted import FittedModel, FittedSupplied
 from services.crossval.result import PredictorUse, Summary
 from services.crossval.settings import Evaluation, LassoModel, SuppliedModel
 from services.crossval.tally import Tally
-from services.learners.rates import Rate, rate, rate_from_influence
+from services.learners.rates import Rate, class_rates, rate, rate_fields, rate_from_influence
 from services.learners.study import Study
 
 
@@ -36,34 +36,20 @@ def summarise(study: Study, settings: Evaluation, tally: Tally, model: FittedMod
 def _figures(study: Study, tally: Tally, *, ranks: bool) -> dict[str, Any]:
     right, event, groups = tally.right / tally.repeats, study.outcome, study.groups
     rates = {"accuracy": rate(right, np.ones(len(study)), groups)}
-    figures: dict[str, Any] = {}
     if study.binary:
-        tp, tn = right * event, right * (1 - event)
-        fn, fp = event - tp, 1 - event - tn
-        rates |= {
-            "tpr": rate(tp, event, groups),
-            "tnr": rate(tn, 1 - event, groups),
-            "ppv": rate(tp, tp + fp, groups),
-            "npv": rate(tn, tn + fn, groups),
-            "auc": _auc(tally.placement / tally.repeats, study) if ranks else None,
-        }
-    else:
-        figures["rmse"] = float(np.sqrt(tally.squared_error.mean() / tally.repeats))
-        figures["mae"] = float(tally.absolute_error.mean() / tally.repeats)
-    for name, found in rates.items():
-        if found:
-            figures[name], figures[f"{name}_interval"] = found
-    return figures
+        auc = _auc(tally.placement / tally.repeats, study) if ranks else None
+        return rate_fields(rates | class_rates(right, event, groups) | {"auc": auc})
+    return rate_fields(rates) | {
+        "rmse": float(np.sqrt(tally.squared_error.mean() / tally.repeats)),
+        "mae": float(tally.absolute_error.mean() / tally.repeats),
+    }
 
 
 def _auc(placement: Floats, study: Study) -> Rate:
     """The repeats' mean AUC. The AUC of the mean risk would be an ensemble's, which no one is scored by."""
     event = study.outcome == 1
-    auc, events = float(placement[event].mean()), int(event.sum())
-    influence = (placement - auc) / np.where(event, events, len(study) - events)
-    # Where the classes part perfectly there is no variance to go by, and the smaller class sets the interval.
-    counted = np.ones(len(study)) if 0 < auc < 1 else (event == (2 * events < len(study))).astype(float)
-    return rate_from_influence(auc, influence, counted, study.groups)
+    auc, weight = float(placement[event].mean()), 1 / np.where(event, event.sum(), (~event).sum())
+    return rate_from_influence(auc, (placement - auc) * weight, weight, study.groups)
 
 
 def _warnings(summary: Summary, settings: Evaluation, model: FittedModel) -> Iterator[str]:

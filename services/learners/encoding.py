@@ -12,6 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from services.core.shapes import Floats, Ints, Mask
+from services.learners.ranges import HUGE
 from services.tables.table import UNSEEN, Column
 
 Indexes = NDArray[np.int32]
@@ -44,7 +45,7 @@ class Encoding:
         """For each number, the subjects from least to greatest, and then those who have no value."""
         self.known = np.full(self.first_level, len(values))
         for feature, index in enumerate(numbers, 1):
-            self.numbers[feature] = values[:, index]
+            self.numbers[feature] = values[:, index].clip(-HUGE, HUGE)
             missing = np.isnan(self.numbers[feature])
             self.order[feature] = np.argsort(np.where(missing, np.inf, self.numbers[feature]))
             self.known[feature] -= missing.sum()
@@ -77,8 +78,8 @@ class Design:
 
     def __init__(self, encoding: Encoding, train: Ints, rare_level: int) -> None:
         self.encoding, self.train = encoding, train
-        self.width = len(encoding.column)
-        training = np.zeros(len(encoding.levels), bool)
+        self.subjects, self.width = len(encoding.levels), len(encoding.column)
+        training = np.zeros(self.subjects, bool)
         training[train] = True
         self.scaling = Scaling(*np.zeros((3, encoding.first_level)))
         _learn_scaling(encoding.numbers, encoding.order, encoding.known, training, len(train), self.scaling)
@@ -97,7 +98,7 @@ class Design:
 
     def correlate(self, features: Ints, residuals: Floats) -> Floats:
         """`X[train, features].T @ residuals`."""
-        numbers, padded = self._numbers_among(features), np.zeros(len(self.encoding.levels))
+        numbers, padded = self._numbers_among(features), np.zeros(self.subjects)
         padded[self.train] = residuals
         sums = _number_sums(self.encoding.numbers, self.scaling, features[:numbers], padded)
         if numbers == len(features):
@@ -139,7 +140,7 @@ def _learn_scaling(numbers: Floats, order: Indexes, known: Ints, training: Mask,
         low = column[_nth_training(ascending, training, 0)]
         high = column[_nth_training(ascending[::-1], training, 0)]
         scaling.low[feature] = low
-        scaling.scale[feature] = 1 / (high - low) if high - low > 1e-300 else 0.0
+        scaling.scale[feature] = 1 / (high - low) if high - low > 1 / HUGE else 0.0
         if len(ascending) < len(column):
             lower = column[_nth_training(ascending, training, (count - 1) // 2)]
             upper = lower if count % 2 else column[_nth_training(ascending, training, count // 2)]

@@ -7,29 +7,33 @@ in the set or not, meets the conditions for a minimum.
 
 import numpy as np
 from numba import njit
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from services.core.errors import InvalidInputError
 from services.core.progress import Progress
 from services.core.shapes import Floats, Ints
-from services.learners.encoding import Design
+from services.learners.encoding import VECTOR_SUMS, Design
 
 TOLERANCE = 1e-6
 """How far a slope may end from its value at the minimum, where that of the penalty is 1."""
-ROUGH_TOLERANCE = 3e-2
+ROUGH_TOLERANCE = 0.2
 """The same, while the working set may still grow."""
 NEAR_ENTRY = 0.85
 """A feature with no weight joins the working set at this slope, since it enters the model at 1."""
 FIRST_SET = 64
 MOST_STEPS = 200
-MOST_SWEEPS = 500
+MOST_ROUNDS = 5
 DAMPING = 1e-9
 """One-hot levels add up to the intercept, so without this share added to its diagonal a Gram matrix is singular."""
 
 
-def solve(design: Design, outcome: Floats, c: float, start: Floats, progress: Progress) -> tuple[Floats, Floats]:
-    """Each feature's weight, and every subject's log odds. `start` changes only how soon they are found."""
-    fit, everything = _Fit(design, outcome[design.train], c, start), np.arange(design.width)
+def solve(design: Design, outcome: Floats, c: float, progress: Progress) -> tuple[Floats, Floats]:
+    """Each feature's weight, and every subject's log odds.
+
+    A fold never starts from the whole study's weights. Among columns that are equal within the fold the minimum is not
+    unique, and such a start would pick the column that suits the held-out subjects.
+    """
+    fit, everything = _Fit(design, outcome[design.train], c), np.arange(design.width)
     worst = np.inf
     for _ in range(MOST_STEPS):
         slopes = design.correlate(everything, fit.residuals())
@@ -51,10 +55,10 @@ def _working_set(slopes: Floats, weights: Floats) -> Ints:
 
 
 class _Fit:
-    def __init__(self, design: Design, outcome: Floats, c: float, start: Floats) -> None:
-        self.design, self.outcome, self.c, self.weights = design, outcome, c, start.copy()
-        used = np.flatnonzero(start)
-        self.scores = design.dot(used, start[used])
+    def __init__(self, design: Design, outcome: Floats, c: float) -> None:
+        self.design, self.outcome, self.c, self.weights = design, outcome, c, np.zeros(design.width)
+        self.weights[0] = logit((outcome.sum() + 0.5) / (len(outcome) + 1))
+        self.scores = np.full(design.subjects, self.weights[0])
         self.risk = expit(self.scores[design.train])
 
     def residuals(self) -> Floats:
@@ -68,8 +72,8 @@ class _Fit:
             worst = _violation(slopes, weights)
             if worst <= tolerance:
                 return
+            progress.update(0.0)
             if worst > 0.3 * before:
-                progress.update(0.0)
                 gram = self.design.gram(features, self.c * (self.risk * (1 - self.risk) + 1e-12))
                 gram.flat[:: len(features) + 1] *= 1 + DAMPING
             self._step(features, slopes, _minimise_quadratic(gram, slopes.copy(), weights.copy(), 0.02 * worst))
@@ -88,10 +92,14 @@ class _Fit:
         self.risk = expit(self.scores[self.design.train])
 
     def _excess(self, moved: Floats) -> float:
-        """How much more the loss rises than its tangent does, in a form that stays exact for tiny moves."""
-        with np.errstate(all="ignore"):
-            excess = self.c * float((np.log1p(self.risk * np.expm1(moved)) - self.risk * moved).sum())
-        return excess if np.isfinite(excess) else np.inf
+        """How much more the loss rises than its tangent does."""
+        if np.abs(moved).max() < 1:
+            # The difference of two losses would drown a small move in rounding.
+            rise = np.log1p(self.risk * np.expm1(moved))
+        else:
+            scores = self.scores[self.design.train]
+            rise = np.logaddexp(0, scores + moved) - np.logaddexp(0, scores)
+        return self.c * float((rise - self.risk * moved).sum())
 
 
 @njit(nogil=True, cache=True)
@@ -109,11 +117,13 @@ def _minimise_quadratic(gram: Floats, slopes: Floats, weights: Floats, tolerance
     Coordinate descent finds which weights are zero, but crawls where features are correlated, as uncentred ones all
     are. A linear solve among the others then finishes at once.
     """
-    for _ in range(MOST_SWEEPS):
+    for _ in range(MOST_ROUNDS):
         _sweep(gram, slopes, weights)
         used = np.flatnonzero(weights)
-        step = np.linalg.solve(gram[used][:, used], -slopes[used] - np.sign(weights[used]))
-        _advance(gram, slopes, weights, used, step)
+        among_used = gram[used][:, used]
+        step = np.linalg.solve(among_used, -slopes[used] - np.sign(weights[used]))
+        if (dropped := _advance(gram, slopes, weights, used, step)) >= 0:
+            _advance_without(dropped, gram, slopes, weights, used, np.linalg.inv(among_used))
         if _violation(slopes, weights) <= tolerance:
             break
     return weights
@@ -129,15 +139,43 @@ def _sweep(gram: Floats, slopes: Floats, weights: Floats) -> None:
 
 
 @njit(nogil=True, cache=True)
-def _advance(gram: Floats, slopes: Floats, weights: Floats, used: Ints, step: Floats) -> None:
-    """Takes `step` in the `used` weights, but stops where the first of them reaches zero."""
-    length, blocking = 1.0, -1
+def _advance(gram: Floats, slopes: Floats, weights: Floats, used: Ints, step: Floats) -> int:
+    """Takes `step` in the `used` weights, but stops if one reaches zero. Returns its position among them, or -1."""
+    length, dropped = _best_length(gram, slopes, weights, used, step), -1
     for position, feature in enumerate(used):
         if weights[feature] * (weights[feature] + length * step[position]) < 0:
-            length, blocking = -weights[feature] / step[position], feature
+            length, dropped = -weights[feature] / step[position], position
     for position, feature in enumerate(used):
-        weight = 0.0 if feature == blocking else weights[feature] + length * step[position]
+        weight = 0.0 if position == dropped else weights[feature] + length * step[position]
         _set_weight(gram, slopes, weights, feature, weight)
+    return dropped
+
+
+@njit(nogil=True, cache=True, fastmath=VECTOR_SUMS)
+def _best_length(gram: Floats, slopes: Floats, weights: Floats, used: Ints, step: Floats) -> float:
+    """1 for an exact step. One that rounding has spoilt, as among duplicate columns, is cut so that it does no harm."""
+    fall = curvature = 0.0
+    for position, feature in enumerate(used):
+        fall -= step[position] * (slopes[feature] + np.sign(weights[feature]))
+        for other in range(len(used)):
+            curvature += step[position] * gram[feature, np.uint64(used[other])] * step[other]
+    return min(1.0, fall / curvature) if fall > 0 and curvature > 0 else 0.0
+
+
+@njit(nogil=True, cache=True)
+def _advance_without(dropped: int, gram: Floats, slopes: Floats, weights: Floats, used: Ints, inverse: Floats) -> None:
+    """Goes on until a whole step is taken. Each dropped weight costs an update of the inverse, not a new solve."""
+    while dropped >= 0 and inverse[dropped, dropped] > 0:
+        pivot, step = inverse[dropped].copy(), np.zeros(len(used))
+        for position, feature in enumerate(used):
+            if weights[feature] != 0:
+                share, pull = pivot[position] / pivot[dropped], slopes[feature] + np.sign(weights[feature])
+                for other in range(len(used)):
+                    inverse[position, other] -= share * pivot[other]
+                    step[other] -= pull * inverse[position, other]
+        for position, feature in enumerate(used):
+            step[position] *= weights[feature] != 0
+        dropped = _advance(gram, slopes, weights, used, step)
 
 
 @njit(nogil=True, cache=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, floor, log10
+from math import floor, log10
 
 import numpy as np
 
@@ -14,6 +14,8 @@ LEAST_STRETCH = 3.0
 """How many times as far from the median as the study's values a value must at least be, to be far outside."""
 FEW_VALUES = 50
 """A tail known from only this many values is allowed twice the stretch."""
+HUGE = 1e100
+"""No measurement is larger, or spreads over less than its inverse. Within that, arithmetic cannot overflow."""
 
 
 class Range(Record):
@@ -83,15 +85,18 @@ class Ranges(Record):
 
 
 def _range_of(column: Floats) -> Range | None:
-    known = np.sort(column[~np.isnan(column)])
+    known = np.sort(column[~np.isnan(column)]).clip(-HUGE, HUGE)
     if not len(known):
         return None
     median = float(known[len(known) // 2])
-    if known[0] == known[-1]:
-        return Range(low=median, high=median)
     below, above = known[known < median][::-1], known[known > median]
-    (low, reach_down), (high, reach_up) = _tail(below, median), _tail(above, median)
-    low, high = _round_outwards(low, high)
+    (least, reach_down), (greatest, reach_up) = _tail(below, median), _tail(above, median)
+    if greatest - least < 1 / HUGE:
+        return Range(low=least, high=greatest)
+    low, high = _round_outwards(least, greatest)
+    if low <= 0 < 1 / HUGE < least:
+        # What is always positive stays so, and its logarithm finite.
+        low = _round_down(least, 10.0 ** floor(log10(least)))
     # A side with little or no spread, as below a column of mostly zeros, borrows the whole range as its scale.
     far_low, far_high = min(median - reach_down, low - (high - low)), max(median + reach_up, high + (high - low))
     far_low, far_high = _round_outwards(far_low, far_high)
@@ -112,9 +117,10 @@ def _tail(side: Floats, median: float) -> tuple[float, float]:
 
 def _round_outwards(low: float, high: float) -> tuple[float, float]:
     """Widens to multiples of a power of ten, or of half of one, that is at most a tenth of the range."""
-    digits = 1 - floor(log10(high - low))
-    step = 10.0**-digits * (5 if (high - low) * 10.0**digits >= 50 else 1)
-    return (
-        min(low, round(floor(low / step + 1e-9) * step, digits)),
-        max(high, round(ceil(high / step - 1e-9) * step, digits)),
-    )
+    step = 10.0 ** (floor(log10(high - low)) - 1)
+    step *= 5 if high - low >= 50 * step else 1
+    return _round_down(low, step), 0.0 - _round_down(-high, step)
+
+
+def _round_down(value: float, step: float) -> float:
+    return min(value, round(floor(value / step + 1e-9) * step, 1 - floor(log10(step))))

@@ -1,7 +1,8 @@
 """Rates with 95% intervals whose unit is the subject, or the person, however often each was predicted."""
 
+from collections.abc import Mapping
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,6 +37,26 @@ def rate(numerator: ArrayLike, denominator: ArrayLike, groups: Ints | None = Non
     return rate_from_influence(value, (hits - value * counted) / total, counted, groups)
 
 
+def class_rates(correct: Floats, event: Floats, groups: Ints | None = None) -> dict[str, Rate | None]:
+    """TPR, TNR, PPV and NPV, from the fraction of each subject's predictions that were right."""
+    tp, tn = correct * event, correct * (1 - event)
+    fn, fp = event - tp, 1 - event - tn
+    return {
+        "tpr": rate(tp, event, groups),
+        "tnr": rate(tn, 1 - event, groups),
+        "ppv": rate(tp, tp + fp, groups),
+        "npv": rate(tn, tn + fn, groups),
+    }
+
+
+def rate_fields(rates: Mapping[str, Rate | None]) -> dict[str, Any]:
+    """Each rate as the two fields of a record, such as `tpr` and `tpr_interval`."""
+    fields: dict[str, Any] = {}
+    for name, found in rates.items():
+        fields[name], fields[f"{name}_interval"] = found or (None, None)
+    return fields
+
+
 def rate_from_influence(value: float, influence: Floats, counted: Floats, groups: Ints | None) -> Rate:
     """Wilson's interval on an effective sample size, after Korn and Graubard.
 
@@ -49,16 +70,18 @@ def rate_from_influence(value: float, influence: Floats, counted: Floats, groups
     variance, spread = float(np.square(influence).sum()), value * (1 - value)
     size = min(size, spread / variance) if min(variance, spread) > 1e-15 else people
     if groups is not None:
-        # A variance estimated from few people is itself uncertain.
-        size = max(size * (Z / stdtrit(max(people - 1, 1), 0.975)) ** 2, min(size, people))
-    return Rate(value, _wilson(value, size))
+        # A variance estimated from few people is too small on average, and uncertain.
+        freedom = max(people - 1, 1)
+        size = max(size * freedom / (freedom + 1) * (Z / stdtrit(freedom, 0.975)) ** 2, min(size, people))
+    return Rate(value, wilson(value, size))
 
 
 def _kish_size(weights: Floats) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
-def _wilson(value: float, size: float) -> Interval:
+def wilson(value: float, size: float) -> Interval:
+    """The 95% interval of a proportion among `size` independent subjects."""
     centre = (size * value + Z**2 / 2) / (size + Z**2)
     reach = Z * sqrt(size * value * (1 - value) + Z**2 / 4) / (size + Z**2)
     return max(0.0, min(centre - reach, value)), min(1.0, max(centre + reach, value))
