@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -34,3 +35,20 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], progress
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def parallel_steps(work: Callable[[Item, Progress], Result], items: Sequence[Item], progress: Progress) -> list[Result]:
+    """As `parallel_map`, for long pieces of work that each report their own progress. The bar shows their mean."""
+    done, lock = [0.0] * len(items), threading.Lock()
+
+    def report(index: int, _stage: str, fraction: float) -> None:
+        with lock:
+            done[index] = max(done[index], fraction)
+            progress.update(sum(done) / len(done))
+
+    def run(index: int) -> Result:
+        result = work(items[index], Progress(partial(report, index)))
+        report(index, "", 1.0)
+        return result
+
+    return parallel_map(run, range(len(items)), Progress())

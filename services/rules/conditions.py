@@ -1,13 +1,14 @@
 """Conditions, and the one piece of code that decides whether a subject meets them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numba import njit
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
-from services.core.shapes import Floats, Mask, Record
+from services.core.shapes import Floats, Ints, Mask, Record
 from services.tables.table import Column
 
 
@@ -46,6 +47,13 @@ def _number(value: float) -> str:
     return f"{value + 0.0:.15g}"
 
 
+Conditions = tuple[Condition, ...]
+
+
+def rule_text(conditions: Conditions, columns: Mapping[str, Column]) -> str:
+    return " and ".join(condition.text(columns[condition.column]) for condition in conditions)
+
+
 class Matcher:
     """Conditions made ready for values whose columns are `columns`."""
 
@@ -59,7 +67,7 @@ class Matcher:
 
     def __call__(self, values: Floats) -> Mask:
         """Conditions by subjects."""
-        return _meets(values, self.columns, self._missing, self._starts, self._spans)
+        return _meets(np.ascontiguousarray(values), self.columns, self._missing, self._starts, self._spans)
 
 
 def _spans(condition: Condition, column: Column) -> list[tuple[float, float]]:
@@ -76,7 +84,7 @@ def _spans(condition: Condition, column: Column) -> list[tuple[float, float]]:
 
 
 @njit(cache=True, nogil=True)
-def _meets(values: Floats, columns: Any, missing: Mask, starts: Any, spans: Floats) -> Mask:
+def _meets(values: Floats, columns: Ints, missing: Mask, starts: Ints, spans: Floats) -> Mask:
     met = np.zeros((len(columns), len(values)), np.bool_)
     own = np.empty(len(values))
     for condition, column in enumerate(columns):
@@ -89,3 +97,32 @@ def _meets(values: Floats, columns: Any, missing: Mask, starts: Any, spans: Floa
             for subject in range(len(own)):
                 met[condition, subject] |= (own[subject] >= low) & (own[subject] <= high)
     return met
+
+
+class RuleMatcher:
+    """Rules made ready for values whose columns are `columns`. A rule holds where all its conditions do."""
+
+    def __init__(self, rules: Sequence[Sequence[Condition]], columns: Sequence[Column]) -> None:
+        distinct = sorted(dict.fromkeys(chain.from_iterable(rules)), key=lambda condition: condition.column)
+        index = {condition: position for position, condition in enumerate(distinct)}
+        self.conditions = Matcher(distinct, columns)
+        self._members = np.array([index[condition] for rule in rules for condition in rule], np.int64)
+        self._starts = np.cumsum([0, *map(len, rules)])
+
+    def __call__(self, values: Floats) -> Mask:
+        """Rules by subjects."""
+        return self.all_of(self.conditions(values))
+
+    def all_of(self, met: Mask) -> Mask:
+        """From conditions by subjects to rules by subjects."""
+        return _all_of(met, self._members, self._starts)
+
+
+@njit(cache=True, nogil=True)
+def _all_of(met: Mask, members: Ints, starts: Ints) -> Mask:
+    holds = np.ones((len(starts) - 1, met.shape[1]), np.bool_)
+    for rule in range(len(holds)):
+        for condition in members[starts[rule] : starts[rule + 1]]:
+            for subject in range(met.shape[1]):
+                holds[rule, subject] &= met[condition, subject]
+    return holds

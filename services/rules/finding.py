@@ -1,0 +1,63 @@
+"""Everything that is learned from one set of subjects: the rules, by either preset's method, and the reliability."""
+
+from dataclasses import dataclass
+
+from services.core.progress import Progress
+from services.rules.conditions import Conditions
+from services.rules.nsga3.settings import SearchSettings
+from services.rules.paper import SIDES, PaperSettings, Side, find_paper_rules
+from services.rules.predictions import Predictions
+from services.rules.refined.aim import Aim
+from services.rules.refined.blind_spots import find_blind_spots
+from services.rules.refined.confirmation import confirm
+from services.rules.refined.covering import cover
+from services.rules.refined.expectation import expect
+from services.rules.refined.exploration import Terrain, explore
+from services.rules.refined.settings import SelectionSettings
+from services.rules.reliability import Reliability
+from services.rules.settings import QUICK_SEARCH, MiningSettings
+
+Rules = dict[Side, list[Conditions]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    rules: Rules
+    """Strongest first."""
+    reliability: Reliability
+    candidates: Rules
+    """What the evolutionary search found."""
+    eligible: Rules
+    """The rules among which a threshold of accuracy chooses."""
+
+
+def find(predictions: Predictions, selected: tuple[str, ...], settings: MiningSettings, progress: Progress) -> Finding:
+    """`selected` are the predictors that the paper's search may use."""
+    seed, terrain = settings.seed, Terrain.of(predictions, settings.seed)
+    selection = settings.selection or SelectionSettings()
+    search = settings.search if settings.selection else SearchSettings.model_validate(QUICK_SEARCH)
+    hard_starts = explore(terrain, "difficult", selection, search, seed, progress.part(0, 0.05))
+    spots = find_blind_spots(terrain, hard_starts, progress.part(0.05, 0.1))
+    reliability = Reliability.fit(predictions, list(map(terrain.grid.conditions, spots)), seed, progress.part(0.1, 0.3))
+
+    if settings.levels and settings.filters:
+        paper = PaperSettings(levels=settings.levels, search=settings.search, filters=settings.filters)
+        study, right, repeats = predictions.study, predictions.right, predictions.repeats
+        found = find_paper_rules(study, right, repeats, selected, paper, seed, progress.part(0.3, 1))
+        pooled: Rules = {side: [rule.conditions for rule in found.candidates if rule.side == side] for side in SIDES}
+        return Finding({"easy": found.easy, "difficult": found.difficult}, reliability, pooled, pooled)
+
+    starts = {
+        "easy": explore(terrain, "easy", selection, search, seed, progress.part(0.3, 0.35)),
+        "difficult": [*hard_starts, *spots * (1 + len(hard_starts) // 20)],
+    }
+    expectation = expect(terrain, reliability, seed, progress.part(0.35, 0.55))
+    people = predictions.people(predictions.right >= 0)
+    rules: Rules = {}
+    for side, part in zip(SIDES, (progress.part(0.55, 0.7), progress.part(0.7, 1)), strict=True):
+        aim = Aim.of(side, float(predictions.correct.mean()), selection)
+        room = max(1, selection.max_rules // 3) if side == "easy" else selection.max_rules - len(rules["easy"])
+        boxes = cover(expectation, starts[side], aim, room, people, seed, part)
+        rules[side] = confirm(boxes, terrain.grid, expectation, predictions, aim)
+    candidates: Rules = {side: list(map(terrain.grid.conditions, starts[side])) for side in SIDES}
+    return Finding(rules, reliability, candidates, rules)

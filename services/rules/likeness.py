@@ -1,0 +1,69 @@
+"""Whether a subject is enough like the study's subjects to be judged."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from services.core.shapes import Floats, Record
+from services.learners.ranges import Ranges
+from services.tables.table import Column
+
+ORDINARY = 0.995
+"""The share of the study's own subjects whom each test for declining must let through."""
+MOSTLY_MISSING = 0.5
+
+
+class Likeness(Record):
+    """It is of the predictors that scoring uses. A supplied prediction is not among them."""
+
+    ranges: Ranges
+    most_missing: int
+    """A subject with more missing values than this is declined."""
+    most_far: int
+    """So is one with more values far outside the study. It is 0 unless the study itself is full of strays."""
+    most_outside: int
+    """So is one with more values outside the study's range or levels, however slightly."""
+
+    @classmethod
+    def of(cls, values: Floats, columns: Sequence[Column]) -> "Likeness":
+        ranges = Ranges.of(values, columns)
+        missing, far = (
+            int(np.quantile(cells.sum(axis=1), share, method="higher"))
+            for cells, share in ((np.isnan(values), ORDINARY), (ranges.far_outside(values), 2 * ORDINARY - 1))
+        )
+        return cls(
+            ranges=ranges,
+            most_missing=max(missing, int(MOSTLY_MISSING * len(columns))),
+            most_far=far,
+            most_outside=max(2, len(columns) // 4),
+        )
+
+    def reasons(self, values: Floats, columns: Sequence[Column]) -> dict[int, str]:
+        """Why each declined subject is so, by index. It names columns and never a value."""
+        reasons = {}
+        for cells, most, fault in (
+            (self.ranges.outside(values) | self.ranges.unseen(values), self.most_outside, "outside the study's range"),
+            (self.ranges.far_outside(values), self.most_far, "far outside the study's range"),
+            (np.isnan(values), self.most_missing, "missing"),
+        ):
+            for subject in np.flatnonzero(cells.sum(axis=1) > most).tolist():
+                names = [f'"{columns[index].name}"' for index in np.flatnonzero(cells[subject])]
+                listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+                verb = "is" if len(names) == 1 else "are"
+                reasons[subject] = f"{len(names)} of the {len(columns)} inputs {verb} {fault}: {listed}."
+        return reasons
+
+    def notes(self, values: Floats, columns: Sequence[Column]) -> dict[int, list[str]]:
+        """What was done about each value that the study never saw, by subject."""
+        notes = defaultdict(list)
+        for subject, index in np.argwhere(self.ranges.outside(values) | self.ranges.unseen(values)).tolist():
+            name, span = columns[index].name, self.ranges.ranges[index]
+            notes[subject].append(
+                f'"{name}" is outside the study\'s range, {span.low:g} to {span.high:g}. Conditions were tested on '
+                "the value as sent, and risks treat it as the nearer end of the range."
+                if span
+                else f'"{name}" has a level that the study never saw. It meets no condition, and risks treat it as a '
+                "rare level."
+            )
+        return notes

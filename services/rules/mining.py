@@ -1,0 +1,88 @@
+"""Rule mining, from a cross-validated model to a rule set."""
+
+import numpy as np
+
+from services.core.parallel import parallel_steps
+from services.core.progress import Progress
+from services.core.shapes import Ints
+from services.crossval.result import CrossValidation
+from services.learners.folds import splits
+from services.learners.study import Study
+from services.rules.categories import CATEGORIES, NOT_COVERED, by_category, by_stratum, categorise
+from services.rules.description import describe_rules, notes_on, predictor_cover
+from services.rules.figures import ReportFigures, calibration_bins
+from services.rules.finding import Finding, find
+from services.rules.held_out import Fold, HeldOutSide, held_out_reliability, holds
+from services.rules.likeness import Likeness
+from services.rules.paper import SIDES
+from services.rules.predictions import Predictions
+from services.rules.reliability import own_chances
+from services.rules.rule_set import CategoryFigures, RuleSet, Scoring, Summary
+from services.rules.settings import MiningSettings
+
+
+def mine(study: Study, cross_validation: CrossValidation, settings: MiningSettings, progress: Progress) -> RuleSet:
+    """`settings` are those that `MiningSettings.filled` gave."""
+    model = cross_validation.model
+    predictions = Predictions(
+        study, cross_validation.output, cross_validation.right, cross_validation.repeats, model.cutoff
+    )
+    finding, folds = _find_all(predictions, cross_validation.selected, settings, progress.part(0, 0.95, "mining rules"))
+
+    progress.part(0.95, 1, "held-out figures").update(0)
+    scoring, declined = _scoring(study, cross_validation, finding)
+    held_out = {side: HeldOutSide.of(side, folds, predictions) for side in SIDES}
+    own = {side: holds(finding.rules[side], predictions) for side in SIDES}
+    # A side that ends with no rules will place no one, whatever the folds found.
+    held_out_category = categorise(*(held_out[side].covered & bool(finding.rules[side]) for side in SIDES))
+    in_sample_category = categorise(*(own[side].any(axis=0) for side in SIDES))
+    held_out_category[declined] = in_sample_category[declined] = NOT_COVERED
+
+    confidence = own_chances(predictions).right
+    rules = tuple(
+        rule
+        for side in SIDES
+        for rule in describe_rules(side, finding.rules[side], own[side], predictions, confidence, held_out[side].shift)
+    )
+    unseen, seen = by_category(predictions, held_out_category), by_category(predictions, in_sample_category)
+    categories = {name: CategoryFigures(held_out=unseen[name], in_sample=seen[name]) for name in CATEGORIES}
+    summary = Summary(
+        categories=categories,
+        by=by_stratum(predictions, held_out_category),
+        notes=(*cross_validation.summary.warnings, *notes_on(rules, categories, cross_validation.summary.accuracy)),
+        performance=cross_validation.summary,
+        predictors=predictor_cover(rules, np.vstack(list(own.values())), in_sample_category, predictions),
+        study=study.description,
+        tolerance=model.tolerance,
+    )
+    figures = ReportFigures(calibration=calibration_bins(held_out_reliability(folds, predictions), predictions))
+    return RuleSet(rules=rules, summary=summary, scoring=scoring, figures=figures)
+
+
+def _find_all(
+    predictions: Predictions, selected: tuple[str, ...], settings: MiningSettings, progress: Progress
+) -> tuple[Finding, list[Fold]]:
+    """On all the subjects, and on each fold's training subjects."""
+    parts = splits(predictions.study, settings.held_out.folds, settings.seed + 1)
+
+    def find_on(train: Ints | None, own_progress: Progress) -> Finding:
+        return find(predictions if train is None else predictions.take(train), selected, settings, own_progress)
+
+    whole, *findings = parallel_steps(find_on, [None, *(train for train, _ in parts)], progress)
+    return whole, [Fold(*part, finding) for part, finding in zip(parts, findings, strict=True)]
+
+
+def _scoring(study: Study, cross_validation: CrossValidation, finding: Finding) -> tuple[Scoring, list[int]]:
+    """What scoring needs, and which of the study's own subjects it would decline."""
+    in_rules = {condition.column for rules in finding.rules.values() for rule in rules for condition in rule}
+    needed = in_rules | finding.reliability.inputs | set(cross_validation.model.inputs)
+    positions = [index for index, column in enumerate(study.predictors) if column.name in needed]
+    predictors, values = [study.predictors[index] for index in positions], study.values[:, positions]
+    scoring = Scoring(
+        inputs=(*predictors, *filter(None, [study.supplied_column])),
+        supplied=study.supplied_column is not None,
+        model=cross_validation.model,
+        reliability=finding.reliability,
+        likeness=Likeness.of(values, predictors),
+    )
+    return scoring, list(scoring.likeness.reasons(values, predictors))

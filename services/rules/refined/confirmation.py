@@ -1,0 +1,90 @@
+"""Real outcomes have the last word: a rule stays only if they bear it out on the subjects that it adds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from services.core.shapes import Mask
+from services.rules.conditions import Conditions, Matcher
+from services.rules.predictions import Predictions
+from services.rules.refined.aim import Aim
+from services.rules.refined.boxes import EMPTY, Box, among, inside
+from services.rules.refined.expectation import Expectation
+from services.rules.refined.grid import Grid
+
+LEAST_SIGNAL = 1.0
+"""In standard errors, how far the accuracy on a rule's added subjects must be from the overall."""
+LEAST_JOINT_SIGNAL = 3.5
+"""The same for all the subjects that a side's rules cover."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Proposal:
+    conditions: Conditions
+    real: Mask
+    sampled: Mask
+
+
+def confirm(
+    boxes: Sequence[Box], grid: Grid, expectation: Expectation, predictions: Predictions, aim: Aim
+) -> list[Conditions]:
+    """Strongest first. A rule that the others make redundant is dropped, and the rest are judged again."""
+    proposals = [_proposal(box, grid, expectation, predictions) for box in boxes]
+    while kept := _confirmed_in_order(proposals, expectation, predictions, aim):
+        times_covered = np.sum([rule.real for rule in kept], axis=0)
+        redundant = next((rule for rule in kept if (times_covered[rule.real] > 1).all()), None)
+        if redundant is None:
+            sound = _signal(times_covered > 0, predictions, aim) >= LEAST_JOINT_SIGNAL
+            return [rule.conditions for rule in kept if sound]
+        proposals.remove(redundant)
+    return []
+
+
+def _proposal(box: Box, grid: Grid, expectation: Expectation, predictions: Predictions) -> _Proposal:
+    """Without any condition that turns away no real subject whom the others let in."""
+    conditions = list(grid.conditions(box))
+    met = list(Matcher(conditions, predictions.study.predictors)(predictions.study.values))
+    real = np.all(met, axis=0)
+    for index in reversed(range(len(conditions))):
+        if len(met) > 1 and np.array_equal(np.all(met[:index] + met[index + 1 :], axis=0), real):
+            del conditions[index], met[index]
+    sampled = np.ones(len(expectation.right), np.bool_)
+    covered = inside(expectation.sample, box, among(sampled), EMPTY)
+    return _Proposal(tuple(conditions), real, np.bincount(covered, minlength=len(sampled)) > 0)
+
+
+def _confirmed_in_order(
+    proposals: Sequence[_Proposal], expectation: Expectation, predictions: Predictions, aim: Aim
+) -> list[_Proposal]:
+    """Rules are ranked by the accuracy expected of what they add, which is far steadier than that of a few subjects."""
+    left, kept = list(proposals), []
+    free, free_sampled = np.ones(len(predictions), np.bool_), np.ones(len(expectation.right), np.bool_)
+
+    def strength(rule: _Proposal) -> float:
+        added = expectation.right[rule.sampled & free_sampled]
+        return aim.sign * float(added.mean()) if len(added) else -np.inf
+
+    while left:
+        left.remove(rule := max(left, key=strength))
+        if _borne_out(rule.real, rule.real & free, predictions, aim):
+            kept.append(rule)
+            free, free_sampled = free & ~rule.real, free_sampled & ~rule.sampled
+    return kept
+
+
+def _borne_out(covered: Mask, added: Mask, predictions: Predictions, aim: Aim) -> bool:
+    if predictions.people(added) < aim.settings.min_added:
+        return False
+    correct, events = predictions.correct[covered], predictions.study.outcome[covered]
+    return (
+        aim.reached_by(float(predictions.correct[added].mean()))
+        and aim.reached_by(float(correct.mean()))
+        and _signal(added, predictions, aim) >= LEAST_SIGNAL
+        and aim.balanced(len(correct), correct.sum(), events.sum(), correct @ events)
+    )
+
+
+def _signal(subjects: Mask, predictions: Predictions, aim: Aim) -> float:
+    spread = max(float(predictions.correct.std()), 1e-9) / np.sqrt(predictions.people(subjects))
+    return aim.sign * (predictions.correct[subjects].mean() - aim.overall) / spread
