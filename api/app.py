@@ -3,10 +3,23 @@
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from api.cds import routes as cds
 from api.errors import handle_errors
 from api.observing import Observing
 from api.openapi import DESCRIPTION, complete_openapi
-from api.routes import cross_validations, datasets, health, jobs, models, rule_sets, scoring, validations
+from api.routes import (
+    cds_clients,
+    cross_validations,
+    datasets,
+    deployment_scoring,
+    deployments,
+    health,
+    jobs,
+    models,
+    rule_sets,
+    scoring,
+    validations,
+)
 from services.backend import Backend
 from services.core.provenance import VERSION
 
@@ -14,6 +27,9 @@ from services.core.provenance import VERSION
 ROUTERS = (
     health.router,
     scoring.direct_router,
+    deployment_scoring.direct_router,
+    deployment_scoring.router,
+    cds.router,
     scoring.router,
     jobs.router,
     datasets.router,
@@ -21,6 +37,9 @@ ROUTERS = (
     rule_sets.router,
     validations.router,
     models.router,
+    deployments.router,
+    deployments.reading_router,
+    cds_clients.router,
 )
 
 

@@ -3,7 +3,7 @@
 import errno
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, get_args
 
 import orjson
 from fastapi import FastAPI, Request, Response
@@ -15,6 +15,7 @@ from services.core.errors import CasewiseError, ConflictError, InvalidInputError
 from services.core.logs import request_id
 from services.jobs import QueueFullError
 from services.keys import ForbiddenError, UnauthorizedError
+from services.specs import JobKind
 from services.storage.database import UNAVAILABLE, is_full, log_unavailable
 
 MEDIA_TYPE = "application/problem+json"
@@ -68,6 +69,8 @@ async def _malformed(_: Request, error: RequestValidationError) -> Response:
 
 def _explain(error: Mapping[str, Any]) -> str:
     source, *path = error["loc"] or ("body",)
+    if path and path[0] in get_args(JobKind):
+        del path[0]
     # Pydantic also names the member of a union that it tried, as in `tuple[str, ...]`.
     place = ".".join(str(step) for step in path if "[" not in str(step)) or source
     message = "There is no such setting" if error["type"] == "extra_forbidden" else error["msg"]

@@ -46,7 +46,7 @@ def worker(
     """Run jobs from the queue, one at a time."""
     from workers.app import run_worker
 
-    run_worker(read_config(), alive_file)
+    raise typer.Exit(run_worker(read_config(), alive_file))
 
 
 def _reserve(host: str, port: int) -> socket.socket:

@@ -36,6 +36,9 @@ def celery_app(config: Config) -> Celery:
         task_default_queue=QUEUE,
         task_ignore_result=True,
         accept_content=["json"],
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        worker_enable_remote_control=False,
     )
     return app
 

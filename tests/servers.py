@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+import psutil
 import psycopg
 import redis
 
@@ -91,6 +92,13 @@ class Postgres(_Server):
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def refuse_writes(self):
+        """Until it is restarted, none of its processes may write to a file."""
+        server = psutil.Process(self.process.pid)
+        for process in (server, *server.children()):
+            with suppress(psutil.NoSuchProcess):
+                process.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
+
     def ping(self):
         with psycopg.connect(self.url("postgres")):
             return True
@@ -100,15 +108,15 @@ class Redis(_Server):
     abrupt_stop = signal.SIGKILL
     user = None
 
-    def __init__(self):
-        self.port, self._numbers = free_port(), count()
+    def __init__(self, *options, password=None):
+        self.port, self._numbers, self._password = free_port(), count(), password
         self.command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self.command += ["--databases", "64"]
+        self.command += ["--databases", "64", *options]
         self.folder = tempfile.mkdtemp(prefix="casewise-redis-")
 
     def new_database(self):
         return f"redis://127.0.0.1:{self.port}/{next(self._numbers)}"
 
     def ping(self):
-        with redis.Redis("127.0.0.1", self.port, retry=None) as client:
+        with redis.Redis("127.0.0.1", self.port, password=self._password, retry=None) as client:
             return client.ping()

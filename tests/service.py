@@ -24,7 +24,7 @@ class Api:
     """Calls through `http`, which has an analyst key."""
 
     def __init__(self, http, while_waiting=lambda: None):
-        self.http, self._while_waiting = http, while_waiting
+        self.http, self.while_waiting = http, while_waiting
 
     def get(self, path, **query):
         return expect(200, self.http.get(path, params=query)).json()
@@ -48,7 +48,7 @@ class Api:
         """The job, once it has ended or `until` holds of it."""
 
         def reached():
-            self._while_waiting()
+            self.while_waiting()
             job = self.job(job_id)
             return job if job["finished_at"] or until(job) else None
 
@@ -94,14 +94,14 @@ class Service(Api):
         self.settings = {"data_dir": self.folder / "data", "api_key": self.key, "nice": 0, **config}
         self.url = f"http://127.0.0.1:{self.port}"
         self.log_file = self.folder / "casewise.log"
-        self._started = []
+        self.started = []
         super().__init__(self.client(self.key))
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        for process in list(self._started):
+        for process in list(self.started):
             self.kill(process)
         self.http.close()
 
@@ -121,18 +121,14 @@ class Service(Api):
         return {**inherited, **own, "TMPDIR": str(self.folder / "tmp")}
 
     def start(self, *arguments, **config):
-        """`casewise ARGUMENTS`, in a process group of its own."""
+        return self.launch([CASEWISE, *arguments], env=self.environment(**config))
+
+    def launch(self, command, **options):
+        """In a process group of its own."""
         with self.log_file.open("a") as log:
-            process = subprocess.Popen(
-                [CASEWISE, *arguments],
-                env=self.environment(**config),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        self._started.append(process)
-        return process
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            self.started.append(subprocess.Popen(command, start_new_session=True, **streams, **options))
+        return self.started[-1]
 
     def serve(self, *arguments, port=None, **config):
         process = self.start("serve", "--port", str(port or self.port), *arguments, **config)
@@ -164,7 +160,7 @@ class Service(Api):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        self._started.remove(process)
+        self.started.remove(process)
 
     def runner(self, process):
         """The process in which this worker, or this `serve`, runs jobs, once it is ready for one."""

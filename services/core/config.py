@@ -2,10 +2,15 @@
 
 from pathlib import Path
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MEGABYTE = 1024**2
+
+_SCHEMES = {
+    "database_url": ("postgresql", "postgres", "postgresql+psycopg", "sqlite"),
+    "broker_url": ("redis", "rediss", "redis+socket"),
+}
 
 
 class Config(BaseSettings):
@@ -29,7 +34,17 @@ class Config(BaseSettings):
     job_memory_mb: PositiveInt | None = None
     lease_seconds: PositiveFloat = 20
     sweep_seconds: PositiveFloat = 2
+    threads: PositiveInt | None = None
+    """`parallel_map` reads the variable itself. It is here so that a bad value is refused at the start."""
     nice: NonNegativeInt = 10
+
+    @field_validator(*_SCHEMES)
+    @classmethod
+    def _has_a_known_scheme(cls, url: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        schemes = _SCHEMES[str(info.field_name)]
+        if url and not url.get_secret_value().startswith(tuple(f"{scheme}://" for scheme in schemes)):
+            raise ValueError(f"it must start with {schemes[0]}://, or be unset for SQLite")
+        return url
 
     def local_file(self, name: str) -> Path:
         """A file in the data directory, which only its owner may open."""

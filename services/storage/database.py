@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import orjson
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url, text
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.orm import Session
 
 from services.core.config import Config
@@ -19,8 +20,8 @@ from services.core.logs import log
 SQLITE_FILE = "casewise.db"
 BUSY_SECONDS = 30
 
-UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
-"""The database is down, locked or full: the same call may work later."""
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
+"""The database is down, locked, read-only or full: the same call may work later."""
 
 _MIGRATION_LOCK = int.from_bytes(b"casewise")
 
@@ -45,6 +46,8 @@ class Database:
         if self.is_sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
+        else:
+            event.listen(self.engine, "connect", _prepare_postgres)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -137,6 +140,12 @@ def _url(config: Config) -> URL:
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _prepare_postgres(connection: DBAPIConnection, _: object) -> None:
+    # A worker that hangs in the middle of a transaction would keep its job's row locked against every sweeper.
+    connection.cursor().execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.commit()
 
 
 def _begin_sqlite(connection: Connection) -> None:

@@ -1,0 +1,70 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from services.specs import parse_spec
+from tests.conftest import stores
+from tests.service import Service, expect
+
+EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "8")
+
+
+def test_the_docs_load_nothing_from_elsewhere(client):
+    addresses = re.findall(r'(?:src|href)="([^"]+)"', expect(200, client.get("/docs")).text)
+
+    assert len(addresses) == 3
+    for address in addresses:
+        assert address.startswith("/")
+        expect(200, client.get(address))
+
+
+def test_every_call_has_an_example_with_its_body(client):
+    paths = client.get("/openapi.json").json()["paths"]
+
+    for path, operations in paths.items():
+        for operation in operations.values():
+            example = operation["description"].rpartition("```sh")[2]
+            assert "curl" in example
+            assert ("requestBody" in operation) == (" -d " in example or " -F " in example), path
+    for example in paths["/v1/jobs"]["post"]["requestBody"]["content"]["application/json"]["examples"].values():
+        assert parse_spec(example["value"]).kind == example["value"]["kind"]
+
+
+def test_no_generated_request_gives_a_500_or_an_undocumented_answer(request, tmp_path):
+    """On Postgres, which refuses more than SQLite does. Calls get real ids, so that they reach past their 404."""
+    from services.backend import Backend
+    from tests.cohorts import run_queued
+
+    with Service(tmp_path, **stores(request, "postgres")) as service:
+        service.serve("--no-worker")
+        backend = Backend(service.config)
+        service.while_waiting = lambda: run_queued(backend)
+        ids = {name: getattr(service, name) for name in ("dataset_id", "rule_set_id", "model_id")}
+        ids |= service.run("validation", service.dataset_id, rule_set_id=service.rule_set_id)
+        ids["cross_validation_id"] = service.get("/v1/cross-validations")["items"][0]["id"]
+        ids["job_id"] = service.get("/v1/jobs")["items"][0]["id"]
+        backend.db.engine.dispose()
+        real = "\n".join(f'"path.{name}" = "{value}"' for name, value in ids.items())
+        (tmp_path / "schemathesis.toml").write_text(
+            f'[[operations]]\nexclude-method = "DELETE"\n[operations.parameters]\n{real}\n'
+        )
+        checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+        run = subprocess.run(
+            [
+                *(Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"),
+                *("--header", f"Authorization: Bearer {service.key}", "--checks", checks, "--seed", "1"),
+                *("--phases", "examples,fuzzing", "--max-examples", EXAMPLES, "--suppress-health-check", "all"),
+                *("--request-timeout", "120"),
+            ],
+            cwd=tmp_path,
+            env={**os.environ, "NO_PROXY": "127.0.0.1"},
+            capture_output=True,
+            text=True,
+        )
+
+        assert run.returncode == 0, f"{run.stdout[-6000:]}{run.stderr}{service.logs('request_crashed')}"
+        answered = {(line["route"], line["status"]) for line in service.logs("request")}
+        assert ("/v1/rule-sets/{rule_set_id}/score", 200) in answered
