@@ -2,8 +2,10 @@
 
 import time
 import uuid
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -106,12 +108,20 @@ def observations_of(subject, inputs, history=0):
     return made
 
 
-def hook_request(**prefetch):
+def hook_request(templates, *observations, **prefetch):
+    """A call that answers discovery's templates with these Observations. Keywords replace a key's result."""
+    by_code = defaultdict(list)
+    for own in observations:
+        by_code["{system}|{code}".format(**own["code"]["coding"][0])].append(own)
+    results = {}
+    for key, query in templates.items():
+        found = [own for code in query.rpartition("=")[2].split(",") for own in by_code[unquote(code)]]
+        results[key] = bundle(*found, total=len(found)) if found else None
     return {
         "hook": "patient-view",
         "hookInstance": str(uuid.uuid4()),
         "context": {"userId": "Practitioner/d1", "patientId": PATIENT_ID},
-        "prefetch": {"patient": patient()} | prefetch,
+        "prefetch": results | {"patient": patient()} | prefetch,
     }
 
 
@@ -124,11 +134,23 @@ class Ehr:
     algorithm: str = "ES384"
     key: object = field(default_factory=lambda: ec.generate_private_key(ec.SECP384R1()))
 
+    @property
+    def name(self):
+        return self.issuer[-12:]
+
     def registration(self, *deployments):
         """The body of PUT /v1/cds-clients/{name}."""
         public = jwt.get_algorithm_by_name(self.algorithm).to_jwk(self.key.public_key(), as_dict=True)
         keys = [public | {"kid": "k1"}]
         return {"issuer": self.issuer, "base_url": self.base_url, "keys": keys, "deployments": list(deployments)}
+
+    def register(self, api, *deployments):
+        response = api.http.put(f"/v1/cds-clients/{self.name}", json=self.registration(*deployments))
+        assert response.is_success, response.text
+        return self
+
+    def discover(self, api):
+        return api.http.get("/cds-services", headers=self.headers("/cds-services")).json()["services"]
 
     def token(self, path, kid="k1", **claims):
         """A claim given as None is left out."""
@@ -145,3 +167,22 @@ class Ehr:
 
     def headers(self, path, **claims):
         return {"Authorization": f"Bearer {self.token(path, **claims)}"}
+
+
+def deploy(api, name, **spec):
+    """The version in force afterwards."""
+    response = api.http.put(f"/v1/deployments/{name}", json={"intended_use": INTENDED_USE, **spec})
+    assert response.is_success, response.text
+    return response.json()
+
+
+def inputs_of(api, name):
+    return api.get(f"/v1/deployments/{name}/inputs")["inputs"]
+
+
+def deploy_with_fhir(api, name, **spec):
+    """A deployment under `mapping_for` its inputs, which are returned."""
+    deploy(api, name, **spec)
+    inputs = inputs_of(api, name)
+    deploy(api, name, **spec, fhir=mapping_for(inputs))
+    return inputs

@@ -99,6 +99,7 @@ def _is_match(entry: fhir.Entry) -> bool:
 class Chart:
     patient: fhir.Patient
     _resources: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    _named: dict[str, fhir.Resource] = field(default_factory=dict)
     _medications: dict[str, fhir.Medication] = field(default_factory=dict)
 
     def all(self, kind: type[Kind]) -> list[Kind]:
@@ -118,9 +119,14 @@ class Chart:
         active = (ingredient.item_codeable_concept for ingredient in medication.ingredient if ingredient.is_active)
         return fhir.codes(medication.code, *active)
 
-    def add(self, resource: fhir.Resource, url: str | None) -> None:
-        if isinstance(resource, fhir.Medication):
-            self._medications |= {name: resource for name in (url, resource.id and f"Medication/{resource.id}") if name}
+    def add(self, resource: fhir.Resource, item: Item) -> None:
+        """Several queries may return the same resource."""
+        names = [name for name in (item.url, resource.id and f"{item.kind}/{resource.id}") if name]
+        if names and (earlier := self._named.setdefault(names[0], resource)) is not resource:
+            if earlier != resource:
+                raise InvalidInputError(f"{item.place} differs from another copy of itself. Send the current one only.")
+        elif isinstance(resource, fhir.Medication):
+            self._medications |= dict.fromkeys(names, resource)
         else:
             self._resources[resource.resource_type].append(resource)
 
@@ -133,23 +139,22 @@ def read_chart(items: list[Item], server: str | None = None) -> Chart:
     chart = Chart(fhir.Patient.parse(patients[0].content, patients[0].place))
     identity = _Identity(chart.patient, patients, server)
     for item in items:
-        if item.kind not in READ:
-            foreign = any(not identity.is_meant_by(subject, item) for subject in _patients_named_in(item.content))
+        resource = READ[item.kind].parse(item.content, item.place) if item.kind in READ else None
+        if isinstance(resource, fhir.Patient):
+            own = resource == chart.patient
         else:
-            resource = READ[item.kind].parse(item.content, item.place)
+            subjects = [resource.subject] if isinstance(resource, fhir.AboutPatient) else _patients_in(item.content)
+            own = all(identity.is_meant_by(subject, item) for subject in subjects)
+        if not own:
+            raise InvalidInputError(f"{item.place} is not about the same patient. Send one patient's resources only.")
+        if resource is not None:
             if resource.subsetted:
                 raise IncompleteRecordError(f"{item.place} is tagged SUBSETTED. Send the whole resource.")
-            chart.add(resource, item.url)
-            if isinstance(resource, fhir.AboutPatient):
-                foreign = not identity.is_meant_by(resource.subject, item)
-            else:
-                foreign = item.kind == "Patient" and resource != chart.patient
-        if foreign:
-            raise InvalidInputError(f"{item.place} is not about the same patient. Send one patient's resources only.")
+            chart.add(resource, item)
     return chart
 
 
-def _patients_named_in(content: fhir.Json) -> Iterator[fhir.Reference]:
+def _patients_in(content: fhir.Json) -> Iterator[fhir.Reference]:
     for element in (content.get("subject"), content.get("patient")):
         target = element.get("reference") if isinstance(element, dict) else None
         if isinstance(target, str) and PATIENT_URL.search(target):

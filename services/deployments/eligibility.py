@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, model_validator
 
 from services.core.errors import InvalidInputError
-from services.core.shapes import Floats
+from services.core.shapes import Floats, Mask
 from services.rules.conditions import Condition, Matcher
 from services.tables.table import Column
+
+Excluded = Literal["ineligible", "eligibility_unknown"]
 
 
 class Criterion(Condition):
@@ -40,7 +43,7 @@ class Criterion(Condition):
 
 @dataclass(frozen=True)
 class Exclusion:
-    eligibility: Literal["ineligible", "unknown"]
+    category: Excluded
     reason: str
 
 
@@ -53,23 +56,16 @@ class Eligibility:
 
     def exclusions(self, values: Floats) -> dict[int, Exclusion]:
         """By the position of each subject who may not be scored."""
-        if not self._texts:
-            return {}
         met = self._matcher(values)
         if met.all():
             return {}
-        unmeasured = np.isnan(values[:, self._matcher.columns]).T
-        failed = ~met & ~unmeasured
-        return {
-            subject: Exclusion(
-                "ineligible", f"Not eligible: this deployment requires {self._list(failed[:, subject])}."
-            )
-            if failed[:, subject].any()
-            else Exclusion(
-                "unknown", f"Eligibility is unknown: there is no value to check {self._list(~met[:, subject])}."
-            )
-            for subject in np.flatnonzero(~met.all(axis=0)).tolist()
-        }
+        failed = ~met & ~np.isnan(values[:, self._matcher.columns]).T
+        return {row: self._why(failed[:, row], ~met[:, row]) for row in np.flatnonzero(~met.all(axis=0)).tolist()}
 
-    def _list(self, chosen: Sequence[bool]) -> str:
-        return " and ".join(text for text, own in zip(self._texts, chosen, strict=True) if own)
+    def _why(self, failed: Mask, unmet: Mask) -> Exclusion:
+        if any(failed):
+            return Exclusion("ineligible", f"Not eligible: this deployment requires {self._list(failed)}.")
+        return Exclusion("eligibility_unknown", f"Eligibility is unknown: no value shows that {self._list(unmet)}.")
+
+    def _list(self, chosen: Mask) -> str:
+        return " and ".join(compress(self._texts, chosen))

@@ -98,6 +98,7 @@ def _line(given: Any, wanted: Any) -> Callable[[float], float] | None:
     return lambda value: round(offset + slope * value, 9) if offset else float(f"{slope * value:.12g}")
 
 
+@lru_cache(maxsize=1024)
 def _parse(code: str) -> _Unit | None:
     from lark import LarkError, Token
     from ucumvert import UcumToPintTransformer

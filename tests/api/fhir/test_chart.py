@@ -93,6 +93,13 @@ def test_a_history_of_versions_is_refused():
         chart_of(bundle(patient(), type="history"))
 
 
+def test_a_resource_that_is_sent_twice_counts_once_and_two_versions_are_refused():
+    result = observation(CODE, 1, id="o1")
+    assert len(chart_of(bundle(patient(), result, result)).all(fhir.Observation)) == 1
+    with pytest.raises(InvalidInputError, match="another copy"):
+        chart_of(bundle(patient(), result, result | {"status": "entered-in-error"}))
+
+
 def places_in(node):
     for key in range(len(node)) if isinstance(node, list) else node:
         yield node, key

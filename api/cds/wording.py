@@ -1,0 +1,52 @@
+"""Numbers and users' text as a card shows them."""
+
+import re
+
+import numpy as np
+
+MAX_SUMMARY = 139
+# All ASCII punctuation but a comma, a per cent sign and a decimal point, none of which can begin any markup.
+MARKUP = re.compile(r"[!-$&-+\-/:-@\[-`{-~]|(?<!\d)\.|\.(?!\d)")
+
+
+def plain(text: str) -> str:
+    """Text on one line that GitHub Flavored Markdown shows as it is."""
+    return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def one_line(text: str) -> str:
+    """A summary, which is not Markdown."""
+    line = " ".join(text.split())
+    # Clients in JavaScript and Java count UTF-16 code units.
+    units = line.encode("utf-16-le")
+    if len(units) <= 2 * MAX_SUMMARY:
+        return line
+    return units[: 2 * (MAX_SUMMARY - 1)].decode("utf-16-le", "ignore").rsplit(" ", 1)[0] + "…"
+
+
+def percent(share: float) -> str:
+    """A figure that is neither 0 nor 1 is never rounded to them.
+
+    >>> [percent(share) for share in (0, 0.0002, 0.0432, 0.214, 0.998, 1)]
+    ['0%', 'under 0.1%', '4.3%', '21%', 'over 99%', '100%']
+    """
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def chance(probability: float) -> str:
+    """An estimate for one patient is never certain."""
+    return percent(min(max(probability, 1e-4), 0.999))
+
+
+def number(value: float, digits: int = 3) -> str:
+    """
+    >>> [number(value) for value in (28.449, 0.004567, 12345.6)]
+    ['28.4', '0.00457', '12346']
+    """
+    if abs(value) >= 10**digits:
+        return f"{value:.0f}"
+    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")

@@ -1,0 +1,126 @@
+"""Scoring by a deployment's name: subjects, a file, or a FHIR Bundle."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from api.deps import BackendDep, KeyDep, backend_of, key_of
+from api.fhir.chart import read_chart, unpack
+from api.fhir.demographics import has_died
+from api.fhir.scoring import score_chart, with_record
+from api.fhir.times import Clock
+from api.forms import FileForm
+from api.openapi import download, json_body
+from api.routes.deployments import DeploymentName, Stamped
+from api.routing import scorer_router
+from api.scoring import SUBJECTS_BODY, json_response, off_loop_if_large, read_subjects
+from api.shapes import Shape, csv_response
+from services.autoreg.predictor import Prediction
+from services.core.errors import ConflictError, InvalidInputError
+from services.deployments.eligibility import Excluded
+from services.deployments.serving import Deployment, find_deployment
+from services.file_scoring import score_file
+from services.rules.scorer import Score
+
+direct_router = scorer_router("/v1/deployments", "scoring", direct=True)
+router = scorer_router("/v1/deployments", "scoring")
+
+EXAMPLE_PATIENT = {"resourceType": "Patient", "id": "p1", "gender": "female", "birthDate": "1960-06-15"}
+
+
+class NotScored(Shape):
+    """A subject who is not known to be eligible. A score's other fields are null or empty."""
+
+    category: Excluded
+    declined: str
+    """The criteria that are not met, or cannot be checked."""
+    prediction: None
+
+
+class DeploymentScores(Stamped):
+    results: list[Score | Prediction | NotScored]
+    """In the subjects' order."""
+
+
+class BundleScore(DeploymentScores):
+    as_of: datetime
+    subject: dict[str, str | float | None]
+    """The values that were read from the Bundle, in the study's units."""
+    notes: dict[str, list[str]]
+    """By input: why it has no value, or what was left aside."""
+
+
+class Bundle(BaseModel):
+    """A FHIR R4 Bundle with one Patient. It is taken to be all that is on record of the mapped inputs."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"resourceType": "Bundle", "type": "collection", "entry": [{"resource": EXAMPLE_PATIENT}]}]
+        }
+    )
+
+    resourceType: str  # noqa: N815 (FHIR's spelling)
+    type: str
+    entry: list[dict[str, Any]]
+
+
+@direct_router.post("/{name}/score", response_model=DeploymentScores, openapi_extra=SUBJECTS_BODY)
+async def score_with_deployment(request: Request, name: DeploymentName) -> Response:
+    """Score the eligible subjects with the rule set, or predict them with the model, that is in force."""
+    deployment = await _reach(request, name)
+    subjects = await read_subjects(request)
+
+    def answer() -> Response:
+        return json_response({**deployment.stamp, "results": deployment.score(subjects, key_of(request).id)})
+
+    return await off_loop_if_large(len(subjects), answer)
+
+
+@router.post(
+    "/{name}/score-file",
+    response_class=Response,
+    responses=download("text/csv", "age,category,risk,deployment,version\n61,easy,0.04,cvd-death,3\n"),
+)
+async def score_file_with_deployment(
+    request: Request, name: DeploymentName, form: FileForm, backend: BackendDep, key: KeyDep
+) -> Response:
+    """Score every row of a file. It comes back as CSV with the scores as further columns, and is not stored."""
+    target = (await _reach(request, name)).stamping_target()
+    return csv_response(await run_in_threadpool(score_file, backend, target, form.upload(), key.id, name), "scores.csv")
+
+
+@router.post("/{name}/score-bundle", response_model=BundleScore, openapi_extra=json_body(Bundle))
+async def score_bundle(
+    request: Request,
+    name: DeploymentName,
+    as_of: Annotated[AwareDatetime | None, Query(description="Read the record as it stood then, not now.")] = None,
+) -> Response:
+    """Read one patient's inputs from FHIR resources by the deployment's mapping, and score them."""
+    deployment = await _reach(request, name)
+    if (mapping := deployment.spec.fhir) is None:
+        raise ConflictError(f'Deployment "{name}" has no `fhir` mapping, so it cannot read a Bundle.')
+    clock = Clock.at(as_of, mapping.time_zone)
+
+    def answer(content: Any) -> Response:
+        if not isinstance(content, dict) or content.get("resourceType") != "Bundle":
+            raise InvalidInputError('The body must be a FHIR resource with "resourceType": "Bundle".')
+        chart = read_chart(list(unpack(content, "Bundle")))
+        if has_died(chart.patient, clock):
+            raise InvalidInputError("The patient is on record as deceased. To look back, give an earlier `as_of`.")
+        scored = score_chart(deployment, mapping, chart, clock, key_of(request).id)
+        read = {
+            "as_of": clock.as_of.isoformat(),
+            "subject": scored.extraction.subject,
+            "notes": scored.extraction.notes,
+        }
+        return json_response({**deployment.stamp, "results": [scored.answer], **read})
+
+    return await with_record(request, answer)
+
+
+async def _reach(request: Request, name: str) -> Deployment:
+    key_of(request).check_reaches(name)
+    return await find_deployment(backend_of(request), name)

@@ -1,0 +1,101 @@
+"""A deployment's version in force, ready to answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from services.backend import Backend
+from services.core.shapes import Floats
+from services.deployments.eligibility import Eligibility, Exclusion
+from services.deployments.fhir_mapping import Observation
+from services.deployments.spec import DeploymentSpec
+from services.deployments.units import is_ucum
+from services.scoring import Answers, Target, audit
+from services.storage.deployments import current_version
+from services.tables.subjects import SubjectReader
+
+_BLANKS: dict[str, dict[str, Any]] = {
+    "rule_set": {
+        "category": None,
+        "rule_ids": (),
+        "risk": None,
+        "prediction": None,
+        "calibrated_risk": None,
+        "reliability": None,
+        "missing": (),
+        "declined": None,
+        "notes": (),
+    },
+    "model": {"prediction": None, "notes": ()},
+}
+
+
+@dataclass(frozen=True)
+class Deployment:
+    name: str
+    version: int
+    spec: DeploymentSpec
+    target: Target
+    """It also reads the inputs that only eligibility needs, and scores only those who are eligible."""
+
+    @property
+    def stamp(self) -> dict[str, str | int]:
+        """What every answer says of where it came from."""
+        return {"deployment": self.name, "version": self.version, f"{self.target.kind}_id": self.target.id}
+
+    def score(self, subjects: list[dict[str, Any]], key_id: str) -> Answers:
+        answers = self.target.answer(self.target.reader.read(subjects))
+        audit(self.target, answers, key_id, self.name)
+        return answers
+
+    def stamping_target(self) -> Target:
+        """For a file, whose rows must each say where they came from."""
+        stamp, answer = self.stamp, self.target.answer
+        return replace(self.target, answer=lambda values: [{**own, **stamp} for own in answer(values)])
+
+
+async def find_deployment(backend: Backend, name: str) -> Deployment:
+    return await backend.cache.get(("deployment", name), lambda: _load(backend, name))
+
+
+def load_target(backend: Backend, spec: DeploymentSpec) -> Target:
+    if spec.model_id is not None:
+        return backend.scorers.model(spec.model_id)
+    assert spec.rule_set_id is not None
+    return backend.scorers.rule_set(spec.rule_set_id)
+
+
+def _load(backend: Backend, name: str) -> Deployment:
+    with backend.db.read() as session:
+        row = current_version(session, name)
+    spec = DeploymentSpec.model_validate(row.spec)
+    target = load_target(backend, spec)
+    deployment = Deployment(name, row.version, spec, _for_the_eligible(target, spec) if spec.eligibility else target)
+    # The first unit loads the library, which must not happen on the event loop.
+    for source in spec.fhir.columns.values() if spec.fhir else ():
+        if isinstance(source, Observation) and source.unit:
+            is_ucum(source.unit)
+    return deployment
+
+
+def _for_the_eligible(target: Target, spec: DeploymentSpec) -> Target:
+    inputs = spec.inputs(target.inputs)
+    eligibility = Eligibility(spec.eligibility, inputs)
+    eligibility.exclusions(np.zeros((1, len(inputs))))  # Loads its compiled code.
+
+    def answer(values: Floats) -> Answers:
+        excluded, own = eligibility.exclusions(values), np.ascontiguousarray(values[:, : len(target.inputs)])
+        if not excluded:
+            return target.answer(own)
+        scored = iter(target.answer(np.delete(own, list(excluded), axis=0)))
+        return [_unscored(target, excluded[row]) if row in excluded else next(scored) for row in range(len(values))]
+
+    return replace(
+        target, inputs=inputs, reader=SubjectReader(inputs) if spec.extra_inputs else target.reader, answer=answer
+    )
+
+
+def _unscored(target: Target, exclusion: Exclusion) -> Mapping[str, Any]:
+    return _BLANKS[target.kind] | {"category": exclusion.category, "declined": exclusion.reason}

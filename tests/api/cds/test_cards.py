@@ -1,0 +1,150 @@
+import html
+import random
+import re
+import string
+from dataclasses import replace
+
+import pytest
+from markdown_it import MarkdownIt
+
+from api.cds.cards import card_for
+from api.cds.wording import chance, number, one_line, plain
+from api.fhir.scoring import Scored
+from api.fhir.subject import Extraction
+from services.deployments.serving import Deployment
+from services.deployments.spec import DeploymentSpec
+from services.rules.categories import CATEGORIES, Figures
+from services.rules.rule_set import CategoryFigures
+from services.scoring import Scorers
+from services.storage.database import Database
+from tests.cohorts import as_subjects, cohort
+from tests.hospital import INTENDED_USE, mapping_for
+
+MARKDOWN = MarkdownIt("commonmark").enable(["strikethrough", "table"])
+SUBJECT = {"age": 70, "sex": "female", "cholesterol": 5.5, "drug": "yes"}
+HOSTILE = "<img src=x onerror=1> [click](https://a.example) **now**\n\n# `a` www.a.example & ~~b~~ |"
+
+
+@pytest.fixture(scope="module")
+def scorers(sqlite_service):
+    db = Database(sqlite_service.config)
+    yield Scorers(db)
+    db.engine.dispose()
+
+
+@pytest.fixture(scope="module")
+def rules(sqlite_service, scorers):
+    return scorers.rule_set(sqlite_service.rule_set_id)
+
+
+def card(target, subject=SUBJECT, use=INTENDED_USE, **changes):
+    """The card of the subject's real answer, with any changes."""
+    mapping = mapping_for([column.model_dump() for column in target.inputs])
+    spec = DeploymentSpec.model_validate({f"{target.kind}_id": target.id, "intended_use": use, "fhir": mapping})
+    values = {column.name: subject[column.name] for column in target.inputs}
+    answer = target.answer(target.reader.read([values]))[0] | changes
+    return card_for(Deployment("cvd-death", 3, spec, target), Scored(Extraction(values, {}), answer))
+
+
+def shown(card):
+    return html.unescape(re.sub("<[^>]*>", "", MARKDOWN.render(card["detail"])))
+
+
+def with_summary(target, **changes):
+    summary = target.record.summary.model_copy(update=changes)
+    return replace(target, record=target.record.model_copy(update={"summary": summary}))
+
+
+def test_every_card_leads_with_the_risk_and_gives_the_matched_rules(rules):
+    texts, seen = {rule.id: rule.text for rule in rules.record.rules}, set()
+    for subject in as_subjects(cohort(80, seed=2)):
+        [score], made = rules.answer(rules.reader.read([subject])), card(rules, subject)
+        if score["declined"]:
+            continue
+        lead = (
+            f"Estimated risk {chance(score['calibrated_risk'])}, against {cohort()['outcome'].mean():.0%} in the study"
+        )
+        assert made["summary"].startswith(lead)
+        assert f"right {chance(score['reliability'])} of the time" in shown(made)
+        assert all(texts[rule] in shown(made) for rule in score["rule_ids"])
+        assert made["indicator"] == ("warning" if score["prediction"] == 1 else "info")
+        assert f"cvd-death, version 3, rule set {rules.id}" in shown(made)
+        assert not re.search(r"easy|difficult|safe|ignore|false alarm|(low|high) risk", str(made), re.IGNORECASE)
+        seen.add(score["category"])
+    assert {"easy", "difficult"} <= seen
+
+
+@pytest.mark.parametrize(
+    ("prediction", "caution"), [(1, "no reason to set the flag aside"), (0, "does not rule the outcome out")]
+)
+def test_the_category_changes_neither_the_lead_nor_the_urgency(rules, prediction, caution):
+    cards = [card(rules, category=category, prediction=prediction) for category in CATEGORIES]
+    assert len({(own["summary"], own["indicator"]) for own in cards}) == 1
+    assert all(caution in own["detail"] for own in cards)
+
+
+def test_the_groups_figures_are_the_held_out_ones_and_those_that_are_null_are_left_out(rules):
+    interval = {"share": 0.2, "share_interval": (0.1, 0.3), "accuracy_interval": (0.9, 0.95)}
+    figures = Figures(subjects=1200, events=84, accuracy=0.93, tpr=0, tnr=1, npv=0.93, **interval)
+
+    def text(**both):
+        return shown(card(with_summary(rules, categories={"easy": CategoryFigures(**both)}), category="easy"))
+
+    held_out = text(held_out=figures, in_sample=None)
+    assert "right for 93% (95% interval 90% to 95%)" in held_out
+    assert "\n0% of those who had the outcome were flagged" in held_out
+    assert "7.0% of those not flagged had it" in held_out
+    assert "of those flagged" not in held_out
+    assert "has not been checked" in text(held_out=None, in_sample=figures)
+
+
+@pytest.mark.parametrize("category", ["not_covered", "ineligible", "eligibility_unknown"])
+def test_a_patient_who_is_not_judged_gets_the_reason_and_no_figure(rules, category):
+    made = card(rules, category=category, declined="For this reason.", calibrated_risk=None, reliability=None)
+    assert made["summary"].startswith("No estimate")
+    assert "For this reason." in shown(made)
+    assert "%" not in str(made)
+
+
+def test_a_numeric_outcome_is_an_estimate_within_its_tolerance(rules):
+    study = rules.record.summary.study.model_copy(update={"labels": None, "events": None})
+    made = card(with_summary(rules, study=study, tolerance=7), prediction=28.44, calibrated_risk=None, reliability=0.61)
+    assert made["summary"].startswith("Estimate 28.4, within 7 of the true value 61% of the time")
+
+
+def test_a_formula_gives_its_interval_and_what_moved_it(sqlite_service, scorers):
+    model = scorers.model(sqlite_service.model_id)
+    old = SUBJECT | {"age": 84}
+    [own], made = model.answer(model.reader.read([old])), card(model, old)
+    low, high = map(number, own["interval"])
+    assert made["summary"].startswith(f"Estimate {own['prediction']:.1f} (95% prediction interval {low} to {high})")
+    assert re.search(r"average:\s+.*age.* lowers it", shown(made))
+
+
+def test_users_text_stays_text(rules):
+    hostile_rules = tuple(rule.model_copy(update={"text": HOSTILE}) for rule in rules.record.rules)
+    inputs = tuple(column.model_copy(update={"label": HOSTILE}) for column in rules.inputs)
+    target = replace(rules, inputs=inputs, record=rules.record.model_copy(update={"rules": hostile_rules}))
+    use = dict.fromkeys(INTENDED_USE, HOSTILE)
+    made = card(target, use=use, rule_ids=[hostile_rules[0].id], missing=["age"], notes=[HOSTILE])
+    assert set(re.findall(r"<(\w+)", MARKDOWN.render(made["detail"]))) == {"p", "strong", "ul", "li"}
+    assert shown(made).count(" ".join(HOSTILE.split())) == 7 + len(inputs)
+    assert len(made["summary"]) < 140
+    assert "\n" not in made["summary"]
+
+
+def test_any_text_is_rendered_as_it_was_written():
+    rng = random.Random(0)
+    for _ in range(300):
+        text = "".join(rng.choices(string.punctuation + "11aé ", k=rng.randint(1, 12))).strip() or "x"
+        rendered = MARKDOWN.render(f"- {plain(text)}").removeprefix("<ul>\n<li>").removesuffix("</li>\n</ul>\n")
+        assert "<" not in rendered
+        assert html.unescape(rendered) == " ".join(text.split())
+
+
+def test_a_summary_is_short_however_its_length_is_counted():
+    assert len(one_line("Risk " + "🫀 " * 60).encode("utf-16-le")) < 2 * 140
+
+
+def test_one_patients_risk_is_never_stated_as_certain():
+    assert [chance(risk) for risk in (0, 0.0432, 0.214, 1)] == ["under 0.1%", "4.3%", "21%", "over 99%"]
