@@ -81,13 +81,14 @@ def _boosting(study: Study, model: BoostingModel, seed: int, split: Split, progr
 def _supplied(study: Study, model: SuppliedModel, split: Split, progress: Progress) -> Fit:
     _, test = split
     assert study.supplied is not None
+    assert study.supplied_column is not None
     if not study.binary:
         fitted, cutoff = FittedSupplied(holds="number"), None
     elif model.cutoff is None:
         fitted, cutoff = FittedSupplied(holds="label"), 0.5
     else:
         fitted, cutoff = FittedSupplied(holds="probability"), model.cutoff
-    return Fit(study.supplied[test], (model.column,), cutoff, lambda: fitted)
+    return Fit(study.supplied[test], (study.supplied_column.name,), cutoff, lambda: fitted)
 
 
 def _autoreg(study: Study, model: AutoRegModel, split: Split, progress: Progress) -> Fit:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from services.core.shapes import Floats, Ints, Record
 from services.crossval.fitted import FittedModel
-from services.learners.rates import Interval
+from services.learners.rates import ClassRates, Interval
 from services.learners.study import Study, StudyDescription
 
 __all__ = ["CrossValidation", "FittedModel", "PredictorUse", "Summary"]
@@ -19,7 +19,7 @@ class PredictorUse(Record):
     """The share of the folds' models that use it. Null for supplied predictions."""
 
 
-class Summary(Record):
+class Summary(ClassRates):
     """Every figure is of held-out predictions, over all repeats. Intervals are 95%, and count a subject once."""
 
     study: StudyDescription
@@ -33,14 +33,6 @@ class Summary(Record):
     tolerance: float | None
     accuracy: float
     accuracy_interval: Interval
-    tpr: float | None = None
-    tpr_interval: Interval | None = None
-    tnr: float | None = None
-    tnr_interval: Interval | None = None
-    ppv: float | None = None
-    ppv_interval: Interval | None = None
-    npv: float | None = None
-    npv_interval: Interval | None = None
     auc: float | None = None
     auc_interval: Interval | None = None
     rmse: float | None = None

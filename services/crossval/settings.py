@@ -35,7 +35,7 @@ class SuppliedModel(Settings):
     kind: Literal["supplied"] = "supplied"
     column: str
     """It holds probabilities, the outcome's own labels or, with `tolerance`, numbers."""
-    cutoff: float | None = Field(None, gt=0, le=1)
+    cutoff: float | None = Field(default=None, gt=0, le=1)
     """A probability of at least this predicts the event. Labels and numbers have none."""
     out_of_sample: bool | None = None
     """Whether the model made these predictions without having been trained on these subjects. Null: not stated."""
@@ -60,20 +60,20 @@ ModelSettings = Annotated[
 
 
 class CrossValidationSettings(Settings):
-    repeats: int | None = Field(None, ge=1, le=100)
+    repeats: int | None = Field(default=None, ge=1, le=100)
     """50 in the paper. By default from 10 down to 1 as the study grows. Supplied predictions are judged once."""
-    folds: int = Field(5, ge=2, le=20)
+    folds: int = Field(default=5, ge=2, le=20)
 
 
 class Evaluation(Settings):
     preset: Literal["default", "paper"] = "default"
     """Fills in the settings that are not given: `paper` with those of Brester et al. (2021)."""
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     """The same data, settings and seed give the same result."""
     model: ModelSettings = LassoModel()
     """The model whose predictions are judged: by default `lasso`, or with `tolerance`, `autoreg`."""
     cross_validation: CrossValidationSettings = CrossValidationSettings()
-    tolerance: float | None = Field(None, gt=0)
+    tolerance: float | None = Field(default=None, gt=0)
     """For a numeric outcome: a prediction is right when it is at most this far off, in the outcome's units."""
 
     @model_validator(mode="before")

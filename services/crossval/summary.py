@@ -13,6 +13,9 @@ from services.crossval.tally import Tally
 from services.learners.rates import Rate, class_rates, rate, rate_fields, rate_from_influence
 from services.learners.study import Study
 
+SELDOM = 0.1
+"""A model that gives a label to less than this share of either class nearly always gives the other."""
+
 
 def summarise(study: Study, settings: Evaluation, tally: Tally, model: FittedModel) -> Summary:
     supplied = settings.model if isinstance(settings.model, SuppliedModel) else None
@@ -67,12 +70,8 @@ def _warnings(summary: Summary, settings: Evaluation, model: FittedModel) -> Ite
                 f"{which} prediction is within the tolerance, so no subject is easier than another. "
                 f"{change} `tolerance`: the mean absolute error is {summary.mae:.3g}."
             )
-    elif summary.ppv is None or summary.npv is None:
-        always = "no event" if summary.ppv is None else "the event"
-        yield (
-            f"The model always predicts {always}, so being right only means having that outcome. "
-            + _way_to_both_classes(summary)
-        )
+    elif habit := _one_class_habit(summary):
+        yield f"The model {habit}, so being right says little more than having that outcome. {_way_out(summary)}"
     if summary.auc_interval and model.inputs:
         if summary.auc_interval[1] < 0.5 and summary.model == "supplied":
             yield (
@@ -91,7 +90,16 @@ def _warnings(summary: Summary, settings: Evaluation, model: FittedModel) -> Ite
         )
 
 
-def _way_to_both_classes(summary: Summary) -> str:
+def _one_class_habit(summary: Summary) -> str | None:
+    assert summary.tpr is not None
+    assert summary.tnr is not None
+    for label, own, other in (("the event", summary.tpr, summary.tnr), ("no event", summary.tnr, summary.tpr)):
+        if other < SELDOM and own > 1 - SELDOM:
+            return f"{'always' if (own, other) == (1, 0) else 'nearly always'} predicts {label}"
+    return None
+
+
+def _way_out(summary: Summary) -> str:
     if summary.model == "lasso":
         return "Raise `model.c`, choose the model `gradient_boosting`, or add data."
     if summary.model != "supplied":

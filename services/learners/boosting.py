@@ -21,19 +21,19 @@ CELLS_AT_ONCE = 1_000_000
 
 
 class BoostingSettings(Settings):
-    trees: int = Field(150, ge=1, le=5000)
-    learning_rate: float = Field(0.05, gt=0, le=1)
-    leaves: int = Field(8, ge=2, le=256)
+    trees: int = Field(default=150, ge=1, le=5000)
+    learning_rate: float = Field(default=0.05, gt=0, le=1)
+    leaves: int = Field(default=8, ge=2, le=256)
     """The most leaves that a tree may have."""
-    min_leaf: int = Field(20, ge=1, le=1_000_000)
+    min_leaf: int = Field(default=20, ge=1, le=1_000_000)
     """The fewest subjects in a leaf. A small study lowers it to a tenth of its subjects."""
-    predictor_share: float = Field(0.5, gt=0, le=1)
+    predictor_share: float = Field(default=0.5, gt=0, le=1)
     """The share of the predictors that each tree may use."""
-    subject_share: float = Field(0.8, ge=0.1, le=1)
+    subject_share: float = Field(default=0.8, ge=0.1, le=1)
     """The share of the subjects that each tree learns from."""
-    l2: float = Field(5.0, ge=0, le=1e6)
+    l2: float = Field(default=5.0, ge=0, le=1e6)
     """The penalty on the square of a leaf's value."""
-    bins: int = Field(63, ge=2, le=1023)
+    bins: int = Field(default=63, ge=2, le=1023)
     """A number is cut into at most this many bins."""
     random_cuts: bool = False
     """Tries one random cut of each predictor and not all of them, which gives smoother predictions."""

@@ -92,8 +92,9 @@ class Design:
         numbers = self._numbers_among(features)
         scores = _number_scores(self.encoding.numbers, self.scaling, features[:numbers], weights[:numbers])
         if numbers < len(features):
-            effects = np.bincount(features, weights, self.width)[self.merged]
-            _add_level_scores(self.encoding.levels, effects, scores)
+            effects = np.zeros(self.width)
+            effects[features] = weights
+            _add_level_scores(self.encoding.levels, effects[self.merged], scores)
         return scores
 
     def correlate(self, features: Ints, residuals: Floats) -> Floats:

@@ -11,9 +11,9 @@ from services.tables.table import Column
 
 
 class LassoSettings(Settings):
-    c: float = Field(0.15, gt=0, le=100)
+    c: float = Field(default=0.15, gt=0, le=100)
     """The weight of the fit against the penalty, scikit-learn's `C`. A larger one selects more predictors."""
-    rare_level: int = Field(10, ge=1, le=1_000_000)
+    rare_level: int = Field(default=10, ge=1, le=1_000_000)
     """A category's levels with fewer training subjects than this are pooled."""
 
 

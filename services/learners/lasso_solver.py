@@ -121,9 +121,9 @@ def _minimise_quadratic(gram: Floats, slopes: Floats, weights: Floats, tolerance
         _sweep(gram, slopes, weights)
         used = np.flatnonzero(weights)
         among_used = gram[used][:, used]
-        step = np.linalg.solve(among_used, -slopes[used] - np.sign(weights[used]))
+        step = np.asarray(np.linalg.solve(among_used, -slopes[used] - np.sign(weights[used])), float)
         if (dropped := _advance(gram, slopes, weights, used, step)) >= 0:
-            _advance_without(dropped, gram, slopes, weights, used, np.linalg.inv(among_used))
+            _advance_without(dropped, gram, slopes, weights, used, np.asarray(np.linalg.inv(among_used), float))
         if _violation(slopes, weights) <= tolerance:
             break
     return weights

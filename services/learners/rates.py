@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from services.core.shapes import Floats, Ints
+from services.core.shapes import Floats, Ints, Record
 
 Z = 1.959963984540054
 
@@ -18,6 +18,19 @@ Interval = tuple[float, float]
 class Rate(NamedTuple):
     value: float
     interval: Interval
+
+
+class ClassRates(Record):
+    """Each is null for a numeric outcome, and where no subject counts towards it."""
+
+    tpr: float | None = None
+    tpr_interval: Interval | None = None
+    tnr: float | None = None
+    tnr_interval: Interval | None = None
+    ppv: float | None = None
+    ppv_interval: Interval | None = None
+    npv: float | None = None
+    npv_interval: Interval | None = None
 
 
 def rate(numerator: ArrayLike, denominator: ArrayLike, groups: Ints | None = None) -> Rate | None:
@@ -66,7 +79,8 @@ def rate_from_influence(value: float, influence: Floats, counted: Floats, groups
     size = _kish_size(counted)
     people = size
     if groups is not None:
-        influence, people = np.bincount(groups, influence), _kish_size(np.bincount(groups, counted))
+        influence, weights = (np.bincount(groups, each).astype(float) for each in (influence, counted))
+        people = _kish_size(weights)
     variance, spread = float(np.square(influence).sum()), value * (1 - value)
     size = min(size, spread / variance) if min(variance, spread) > 1e-15 else people
     if groups is not None:

@@ -163,7 +163,8 @@ def test_a_new_subjects_supplied_probability_may_be_missing_but_not_a_percentage
     [
         ({"out_of_sample": None}, "not stated"),
         ({"out_of_sample": False}, "own training subjects"),
-        ({"cutoff": 1}, "always predicts no event"),
+        ({"cutoff": 1}, "model always predicts no event"),
+        ({"cutoff": 0.95}, "nearly always predicts no event"),
         ({"cutoff": 1e-9}, "Move `model.cutoff`"),
     ],
 )
