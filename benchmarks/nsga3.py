@@ -6,7 +6,6 @@ All three get the same encoding, operators and compiled objectives, so what is c
 import argparse
 import time
 from collections.abc import Callable
-from statistics import mean
 
 import moocore
 import numpy as np
@@ -17,6 +16,7 @@ from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.optimize import minimize
 from pymoo.util.ref_dirs import get_reference_directions
 from scipy.special import logit
+from scipy.stats import sem
 
 from benchmarks import synthetic
 from benchmarks.measure import measure, print_table, threads
@@ -98,15 +98,19 @@ def pymoo(problem: Problem, generations: int, seed: int) -> list[Rule]:
     return task.rules(minimize(task, algorithm, ("n_gen", generations + 1), seed=seed).pop.get("X")).tuples()
 
 
-def trial(engine: Engine, problems: list[Problem], generations: int, seeds: int) -> tuple[float, list[float]]:
-    """The mean CPU seconds of a run, and each problem's mean hypervolume from the worst possible point."""
+def trial(engine: Engine, problems: list[Problem], generations: int, seeds: int) -> tuple[float, list[list[float]]]:
+    """The mean CPU seconds of a run, and for each problem each run's hypervolume from the worst possible point."""
     start = time.process_time()
     populations = [[engine(problem, generations, seed) for seed in range(seeds)] for problem in problems]
     seconds = (time.process_time() - start) / (seeds * len(problems))
     return seconds, [
-        mean(moocore.hypervolume(problem.points(rules), ref=np.ones(3)) for rules in runs)
+        [moocore.hypervolume(problem.points(rules), ref=np.ones(3)) for rules in runs]
         for problem, runs in zip(problems, populations, strict=True)
     ]
+
+
+def share_of_platypus(own: list[float], its: list[float]) -> str:
+    return f"{np.mean(own) / np.mean(its):.1%} ± {sem(own) / np.mean(its):.1%}"
 
 
 def compare_engines(generations: int, seeds: int) -> None:
@@ -130,13 +134,13 @@ def compare_engines(generations: int, seeds: int) -> None:
                 name,
                 seconds[name],
                 seconds[name] / seconds["casewise"],
-                *(f"{own:.4f} ({own / its:.1%})" for own, its in zip(volumes[name], volumes["Platypus"], strict=True)),
+                *map(share_of_platypus, volumes[name], volumes["Platypus"]),
             ]
             for name in engines
         ],
     )
     print(f"Means over {PAPER.runs} seeds for casewise, and {seeds} for the others.")
-    print(f"Hypervolumes are after {generations} generations, and as a share of Platypus's.")
+    print(f"Hypervolume after {generations} generations, as a share of Platypus's, ± a standard error.")
     if generations < PAPER.generations:
         print(f"The times of Platypus and pymoo are scaled up from {generations} generations: --full runs them all.")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from services.core.shapes import Floats, Ints
 from services.rules.nsga3.compiling import kernel
+from services.rules.nsga3.objectives import WORST
 
 OFF_AXIS = 1e6
 """The achievement scalarising function weighs the other objectives by 1e-6, and divides by the weight."""
@@ -81,6 +82,8 @@ def intercepts(points: Floats, ideal: Floats, extremes: Floats) -> Floats:
     for axis in range(3):
         cuts[axis] = offset / normal[axis]
         sound &= 1 / OFF_AXIS < cuts[axis] < OFF_AXIS
+        # A cut beyond the worst possible loss would leave many lines where no point can be.
+        cuts[axis] = min(cuts[axis], max(WORST - ideal[axis], TINY))
     if not sound:
         for axis in range(3):
             furthest = TINY

@@ -37,8 +37,14 @@ def test_the_ideal_and_extreme_points_are_the_best_of_the_run_so_far():
 
 
 def test_intercepts_are_where_the_plane_through_the_extreme_points_cuts_the_axes():
-    ideal, extremes = np.array([0.1, 0.05, 0.0]), np.array([[0.9, 0.1, 0.1], [0.2, 0.6, 0.0], [0.1, 0.2, 0.7]])
+    ideal, extremes = np.array([0.1, 0.05, 0.0]), np.array([[0.7, 0.1, 0.1], [0.2, 0.6, 0.0], [0.1, 0.2, 0.6]])
     assert intercepts(extremes, ideal, extremes) == pytest.approx(1 / np.linalg.solve(extremes - ideal, np.ones(3)))
+
+
+def test_no_intercept_lies_beyond_the_worst_possible_loss():
+    ideal = np.array([0.0, 0.0, 0.2])
+    extremes = ideal + np.array([[0.5, 0.0, 0.0], [0.0, 0.5, 0.0], [0.2, 0.25, 0.5]])
+    assert intercepts(extremes, ideal, extremes) == pytest.approx([0.5, 0.5, 0.8])
 
 
 @pytest.mark.parametrize(
