@@ -75,8 +75,7 @@ def _no_estimate(outcome: str, answer: Answer) -> _Message:
         f"No estimate, as {why}: {outcome}",
         [
             f"**There is no estimate of {plain(outcome)}.** {plain(answer['declined'])}",
-            "This is not a reassuring result: it says nothing about the patient either way, and any alert from "
-            "elsewhere stands.",
+            "That says nothing about the patient either way, and any alert from elsewhere stands.",
         ],
     )
 
@@ -168,10 +167,13 @@ def _track_record(group: Figures | None, overall: float) -> str:
         (group.ppv, "of those flagged had the outcome"),
         (None if group.npv is None else 1 - group.npv, "of those not flagged had it all the same"),
     ]
+    accuracy = f"The model was right for {percent(group.accuracy)} (95% interval {low} to {high})"
     return _listed(
-        f"In {group.subjects:,} study patients who were placed in this group by rules found without them, the model "
-        f"was right for {percent(group.accuracy)} (95% interval {low} to {high}), against {percent(overall)} of all.",
-        [f"{percent(rate)} {meaning}" for rate, meaning in rates if rate is not None],
+        f"**Checked on {group.subjects:,} study patients in this group**, who had no part in finding its rules:",
+        [
+            f"{accuracy}, against {percent(overall)} in the whole study",
+            *(f"{percent(rate)} {meaning}" for rate, meaning in rates if rate is not None),
+        ],
     )
 
 
@@ -206,4 +208,4 @@ def _about_deployment(deployment: Deployment) -> str:
 
 
 def _listed(lead: str, items: list[str]) -> str:
-    return "\n".join([lead, *([""] if items else []), *(f"- {item}" for item in items)])
+    return "\n".join([lead, "", *(f"- {item}" for item in items)])

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 MAX_SUMMARY = 139
-# All ASCII punctuation but a comma, a per cent sign and a decimal point, none of which can begin any markup.
-MARKUP = re.compile(r"[!-$&-+\-/:-@\[-`{-~]|(?<!\d)\.|\.(?!\d)")
+# What can begin markup or an automatic link. A decimal point cannot, nor a full stop after a word.
+MARKUP = re.compile(r"[!#$&()*+\-/<>@\[\\\]^_`{|}~]|(?<=\d)\.(?!\d)|(?<!\d)\.(?=\S)")
 
 
 def plain(text: str) -> str:
@@ -28,18 +28,18 @@ def percent(share: float) -> str:
     """A figure that is neither 0 nor 1 is never rounded to them.
 
     >>> [percent(share) for share in (0, 0.0002, 0.0432, 0.214, 0.998, 1)]
-    ['0%', 'under 0.1%', '4.3%', '21%', 'over 99%', '100%']
+    ['0%', 'under 0.1%', '4.3%', '21%', '99.8%', '100%']
     """
     if 0 < share < 0.001:
         return "under 0.1%"
-    if 0.99 < share < 1:
-        return "over 99%"
-    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def chance(probability: float) -> str:
     """An estimate for one patient is never certain."""
-    return percent(min(max(probability, 1e-4), 0.999))
+    return "over 99%" if probability > 0.99 else percent(max(probability, 1e-4))
 
 
 def number(value: float, digits: int = 3) -> str:

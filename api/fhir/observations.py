@@ -15,25 +15,27 @@ from services.deployments.units import MAX_UNIT_LENGTH, converter, is_count
 
 UCUM = "http://unitsofmeasure.org"
 
-ResultsByCode = dict[str, list[tuple[fhir.Observation, fhir.Result]]]
+ResultsByCode = dict[str, list[tuple[fhir.Observation, fhir.Result, str | None]]]
+"""Each result with the Observation that holds it, and its time."""
 
 
-def index_results(observations: Iterable[fhir.Observation]) -> ResultsByCode:
+def index_results(observations: Iterable[fhir.Observation], clock: Clock) -> ResultsByCode:
     index: ResultsByCode = defaultdict(list)
     for observation in observations:
         if observation.focus:  # It describes someone or something else, such as a fetus.
             continue
+        time = _time(observation, clock)
         for result in (observation, *observation.component):
             for code in fhir.codes(result.code):
-                index[code].append((observation, result))
+                index[code].append((observation, result, time))
     return index
 
 
 def find_observation(source: Observation, index: ResultsByCode, clock: Clock) -> Finding:
-    found = {id(result): (holder, result) for code in source.codes for holder, result in index.get(code, ())}
+    found = {id(entry[1]): entry for code in source.codes for entry in index.get(code, ())}
     candidates = (
-        Candidate(holder.status, _time(holder, clock), partial(_read, source, holder, result), holder.issued)
-        for holder, result in found.values()
+        Candidate(holder.status, time, partial(_read, source, holder, result), holder.issued)
+        for holder, result, time in found.values()
         if result.has_value
     )
     return pick(source, candidates, clock)

@@ -25,6 +25,7 @@ CLINICAL_STATES: dict[str | None, State] = {
 MEDICATION_STATES: dict[str, State] = {"active": "current", "on-hold": "past", "completed": "past", "stopped": "past"}
 NEVER_TAKEN = {"entered-in-error", "cancelled", "draft", "intended", "not-taken"}
 NOT_ORDERED = {"proposal", "option"}
+NO_PERIOD = fhir.Period()
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +66,11 @@ def _condition_state(condition: fhir.Condition, clock: Clock) -> State | None:
     verification = _status(condition.verification_status, VERIFICATION)
     if verification in ("refuted", "entered-in-error"):
         return None
-    end = condition.abatement_date_time or (condition.abatement_period and condition.abatement_period.end)
-    abated = any(name.startswith("abatement") for name in condition.model_fields_set)
+    end = condition.abatement_date_time or (condition.abatement_period or NO_PERIOD).end
+    abated = condition.has("abatement")
     state = CLINICAL_STATES.get(_status(condition.clinical_status, CLINICAL), "past" if abated else "current_or_past")
     confirmed = condition.verification_status is None or verification == "confirmed"
-    onset = condition.onset_date_time or (condition.onset_period and condition.onset_period.start)
+    onset = condition.onset_date_time or (condition.onset_period or NO_PERIOD).start
     # A relapse keeps the date on which the first episode abated.
     then = _as_of(state, onset or condition.recorded_date, end if state == "past" else None, clock)
     if confirmed or then is None:
@@ -94,7 +95,7 @@ def _medication_state(use: fhir.MedicationUse, clock: Clock) -> State | None:
     if isinstance(use, fhir.MedicationRequest):
         return None if use.do_not_perform or use.intent in NOT_ORDERED else _as_of(state, use.authored_on, None, clock)
     assert isinstance(use, fhir.MedicationStatement)
-    period = use.effective_period or fhir.Period()
+    period = use.effective_period or NO_PERIOD
     return _as_of(state, period.start or use.effective_date_time or use.date_asserted, period.end, clock)
 
 

@@ -15,6 +15,10 @@ Json = dict[str, Any]
 class Element(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, strict=True, allow_inf_nan=False)
 
+    def has(self, choice: str) -> bool:
+        """Whether an element such as `value[x]` is there in any of its types."""
+        return any(getattr(self, name) is not None for name in self.model_fields_set if name.startswith(f"{choice}_"))
+
     @classmethod
     def parse(cls, content: Any, place: str) -> Self:
         try:
@@ -133,7 +137,7 @@ class Result(Modifiable):
             return False
         if self.value_quantity is not None:
             return self.value_quantity.value is not None
-        return any(getattr(self, name) is not None for name in self.model_fields_set if name.startswith("value_"))
+        return self.has("value")
 
 
 class Observation(AboutPatient, Result):

@@ -68,7 +68,7 @@ class _Finder:
 
     @cached_property
     def _results(self) -> ResultsByCode:
-        return index_results(self._chart.all(fhir.Observation))
+        return index_results(self._chart.all(fhir.Observation), self._clock)
 
     @cached_property
     def _conditions(self) -> list[Episode]:

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cached_property
 from typing import Self
 
 from services.core.errors import InvalidInputError
@@ -36,16 +37,16 @@ class Clock:
             raise InvalidInputError("`as_of` must lie between the year 1900 and now.")
         return cls(zone, as_of or now, now)
 
-    @property
+    @cached_property
     def looks_back(self) -> bool:
         return self.as_of < self.now - CLOCK_SKEW
 
-    @property
+    @cached_property
     def horizon(self) -> float:
         """The last instant that counts. A result that has just been taken may come from a clock that runs ahead."""
         return (self.as_of if self.looks_back else self.now + CLOCK_SKEW).timestamp()
 
-    @property
+    @cached_property
     def today(self) -> date:
         return self.as_of.astimezone(self.zone).date()
 
@@ -63,6 +64,8 @@ class Clock:
     def past(self, text: str) -> Span:
         """When something happened. As it is on record, a date such as today's means no later than now."""
         span = self.span(text)
+        if span.earliest == span.latest:
+            return span
         return Span(span.earliest, max(span.earliest, min(span.latest, self.now.timestamp())))
 
 

@@ -28,7 +28,7 @@ from services.rules.scorer import Score
 direct_router = scorer_router("/v1/deployments", "scoring", direct=True)
 router = scorer_router("/v1/deployments", "scoring")
 
-EXAMPLE_PATIENT = {"resourceType": "Patient", "id": "p1", "gender": "female", "birthDate": "1960-06-15"}
+EXAMPLE_PATIENT: dict[str, Any] = {"resourceType": "Patient", "id": "p1", "gender": "female", "birthDate": "1960-06-15"}
 
 
 class NotScored(Shape):

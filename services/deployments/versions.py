@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
@@ -91,7 +92,7 @@ def _changing(db: Database, name: str, key_id: str) -> Iterator[tuple[Session, D
     except IntegrityError:
         raise ConflictError("The rule set or model of that version has been deleted. Choose another.") from None
     if deployment.version != before:
-        target = {"rule_set": deployment.rule_set_id, "model": deployment.model_id}
+        target: dict[str, Any] = {"rule_set": deployment.rule_set_id, "model": deployment.model_id}
         log("deployment_changed", key=key_id, deployment=name, version=deployment.version, **target)
     outwait_caches()
 

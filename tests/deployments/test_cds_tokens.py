@@ -72,6 +72,7 @@ def signed_with(algorithm, secret):
         (lambda: EHR.token(PATH, jti=[1]), "JWT ID"),
         *((lambda claim=claim: EHR.token(PATH, **{claim: None}), claim) for claim in ("aud", "exp", "iat", "jti")),
         (lambda: "cw_an-api-key", "refused"),
+        (lambda: jwt.PyJWS().encode(b"[" * 20_000, EHR.key, EHR.algorithm), "refused"),
         (lambda: "é.é.é", "refused"),
     ],
 )
