@@ -12,6 +12,7 @@ from services.learners.identifiers import Identifies, identifies
 from services.learners.leaks import Leak
 from services.learners.study import LeftOut
 from services.tables.convert import as_category, as_number
+from services.tables.dates import named_as_dates
 from services.tables.names import listed
 from services.tables.table import Column, values_of
 
@@ -57,6 +58,8 @@ def screen(
             continue
         elif column.type in _UNLESS_INCLUDED and name not in include and name not in categories:
             reason = _UNLESS_INCLUDED[column.type]
+        elif column.type == "number" and name not in include and named_as_dates(name, own.to_numpy()):
+            reason = "It holds dates, written as numbers. List it in `include` to use them as they are."
         else:
             column, own = _as_predictor(column, own, name in categories)
             values = values_of(own)

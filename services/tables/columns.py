@@ -10,15 +10,25 @@ import pyarrow.compute as pc
 
 from services.core.errors import InvalidInputError
 from services.core.shapes import Floats, Ints, Mask
-from services.tables.dates import DATE
-from services.tables.distinct import Distinct, among, matches
-from services.tables.kinds import are_codes, are_measurements, is_free_text
+from services.tables.dates import DATE, could_be_serial_dates
+from services.tables.distinct import Distinct, among, as_mask, matches
+from services.tables.kinds import are_codes, are_measurements, are_surely_words, is_free_text
 from services.tables.labels import labelled_numbers, labelled_texts, with_missing_labels
 from services.tables.levels import category_of_numbers, category_of_texts
 from services.tables.limits import MAX_LEVELS, check_levels
 from services.tables.numbers import LARGEST_EXACT_INTEGER, Notation, Numbers, cast_numbers, parse_numbers, within
 from services.tables.source import RawColumn
-from services.tables.spelling import MISSING, MISSING_AMONG_NUMBERS, is_yes_no, number_text, quoted, tidy, truth
+from services.tables.spelling import (
+    MISSING,
+    MISSING_AMONG_NUMBERS,
+    SPACES,
+    WORKBOOK_NUMBER,
+    is_yes_no,
+    number_text,
+    quoted,
+    tidy,
+    truth,
+)
 from services.tables.table import Column, ColumnType
 
 Typed = tuple[Column, Any]
@@ -37,6 +47,10 @@ def type_column(raw: RawColumn, notation: Notation, rows: Ints) -> Typed:
         values = cast_numbers(raw.cells, notation)
         if values is not None:
             return _from_numbers(raw, values)
+    if not (raw.type or raw.value_labels or raw.missing_codes) and are_surely_words(raw.cells):
+        texts = pc.utf8_trim(raw.cells, SPACES)
+        missing = among(texts, MISSING) | as_mask(texts.is_null())
+        return _column(raw, "text", missing), pd.array(pc.if_else(pa.array(missing), None, texts), dtype="str")
     return _from_texts(raw, notation, rows)
 
 
@@ -51,6 +65,8 @@ def _from_numbers(raw: RawColumn, values: Floats, note: str | None = None) -> Ty
     missing = np.isnan(values)
     aliases = {tidy(label): number_text(code) for code, label in raw.value_labels.items() if not isinstance(code, str)}
     zero_one = not missing.all() and bool(((values == 0) | (values == 1) | missing).all())
+    if not raw.type and could_be_serial_dates(values):
+        note = "Its numbers could be a spreadsheet's dates. If they are, `exclude` it."
     return _column(raw, "number", missing, aliases=aliases, zero_one=zero_one, note=note), values
 
 
@@ -143,14 +159,14 @@ def _as_shown(cells: Distinct) -> pa.StringArray:
     """Without the exponent that marks a workbook's own numbers."""
     if not pc.any(pc.ends_with(cells.texts, "e0")).as_py():
         return cells.texts
-    return pc.replace_substring_regex(cells.texts, r"^(-?\d+\.\d+)e0$", r"\1")
+    return pc.replace_substring_regex(cells.texts, WORKBOOK_NUMBER, r"\1")
 
 
 def _column(raw: RawColumn, kind: ColumnType, missing: Mask, **fields: Any) -> Column:
     return Column(
         name=raw.name,
         type=kind,
-        missing=np.count_nonzero(missing),
+        missing=int(missing.sum()),
         label=tidy(raw.label or "") or None,
         missing_codes=raw.missing_codes,
         missing_ranges=raw.missing_ranges,

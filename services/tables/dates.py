@@ -5,7 +5,10 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 
+import numpy as np
 from dateutil import parser
+
+from services.core.shapes import Floats
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?(?:\d\d)?))?"
@@ -19,7 +22,20 @@ DATE = rf"(?i:(?:{'|'.join(_DAYS)})(?:[T :]{_TIME})?)"
 
 _DATE = re.compile(DATE)
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:dates?|dob|dod|(?:birth|death|start|end|visit)date)(?![a-z]))|[a-z]Date\b")
 _WHOLE_YEAR = re.compile(r"\d{4}")
+
+
+def could_be_serial_dates(values: Floats) -> bool:
+    """Whole numbers that a spreadsheet would show as days from 1982 to 2036."""
+    return bool(
+        np.fmin.reduce(values) >= 30_000 and np.fmax.reduce(values) <= 50_000 and not np.nan_to_num(values % 1).any()
+    )
+
+
+def named_as_dates(name: str, values: Floats) -> bool:
+    """Counts of days or seconds, or 20240131, under a name such as visit_date. A year is an ordinary number."""
+    return bool(_DATE_NAME.search(name)) and bool(np.fmax.reduce(values) > 3000)
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:

@@ -55,5 +55,5 @@ def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Mask:
     return as_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
-def among(texts: pa.Array, words: frozenset[str]) -> Mask:
+def among(texts: pa.Array | pa.ChunkedArray, words: frozenset[str]) -> Mask:
     return as_mask(pc.is_in(texts, pa.array(words, pa.string())))

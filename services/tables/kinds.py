@@ -1,9 +1,11 @@
 """What a column of text is, when it is not simply numbers."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from services.core.shapes import Mask
+from services.tables.dates import DATE
 from services.tables.distinct import Distinct, matches
 from services.tables.limits import MAX_LEVELS
 from services.tables.numbers import Numbers
@@ -43,6 +45,14 @@ def are_measurements(cells: Distinct, numbers: Numbers) -> bool:
     measured = number | unit | bounded | matches(cells.texts, _ACCOUNTED) | matches(cells.texts, _DIGITS)
     varied = measured.sum() > 12 or (measured.sum() >= 4 and measured.sum() > 0.75 * cells.counts.sum())
     return bool(varied and measured.mean() >= 0.8)
+
+
+def are_surely_words(cells: pa.ChunkedArray) -> bool:
+    """A long column that starts with more distinct texts than a category may have, and no figure or date."""
+    if len(cells) < 5 * MAX_LEVELS or cells.type != pa.string() or len(cells[:200].unique()) < 200:
+        return False
+    top = cells[: MAX_LEVELS + 1000].unique()
+    return len(top) > MAX_LEVELS and bool(matches(top, r"(?s)\pL.*").all()) and not matches(top, DATE).any()
 
 
 def is_free_text(cells: Distinct) -> bool:

@@ -16,6 +16,8 @@ LARGEST_EXACT_INTEGER = 2**53
 
 _SAMPLE_CELLS = 20_000
 _EXPONENT = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)[eE][+-]?\d+"
+# A point that may separate thousands becomes something that fails the cast.
+_TO_POINTS = {",": bytes.maketrans(b",.", b".!"), None: bytes.maketrans(b".", b"!")}
 _OTHER = {".": ",", ",": "."}
 
 
@@ -60,16 +62,20 @@ def cast_numbers(cells: pa.ChunkedArray, notation: Notation) -> Floats | None:
     """The quick way, for a column that holds nothing but ordinary numbers. None for any other."""
     if cells.type != pa.string():
         return None
+    values, start = np.empty(len(cells)), 0
     try:
-        # Arrow goes on to the end of a column that it cannot cast, so try the top first.
-        for part in (cells[:50], cells) if len(cells) > 5000 else (cells,):
-            if notation.mark != "." and pc.any(pc.match_substring(part, ".")).as_py():
+        for chunk in cells.chunks:
+            pointed = chunk if notation.mark == "." else _translated(chunk, _TO_POINTS[notation.mark])
+            if not start and len(chunk) > 2000:  # Arrow goes on to the end of what it cannot cast
+                pointed[:50].cast(pa.float64())
+            part = values[start : start + len(chunk)]
+            part[:] = pointed.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            if (np.abs(part) >= LARGEST_EXACT_INTEGER).any():
                 return None
-            pointed = pc.replace_substring(part, ",", ".") if notation.mark == "," else part
-            values = pointed.cast(pa.float64()).to_numpy()
+            start += len(chunk)
     except pa.ArrowInvalid:
         return None
-    return None if (np.abs(values) >= LARGEST_EXACT_INTEGER).any() else values
+    return values
 
 
 def parse_numbers(texts: pa.StringArray, notation: Notation) -> Numbers:
@@ -101,6 +107,13 @@ def within(values: Floats, ranges: Sequence[tuple[float, float]]) -> Mask:
     for low, high in ranges:
         inside |= (values >= low) & (values <= high)
     return inside
+
+
+def _translated(cells: pa.StringArray, table: bytes) -> pa.StringArray:
+    """On the raw bytes, which is several times as quick as Arrow's replace."""
+    present, offsets, data = cells.buffers()
+    translated = pa.py_buffer(bytes(data or b"").translate(table))
+    return pa.Array.from_buffers(cells.type, len(cells), [present, offsets, translated], offset=cells.offset)
 
 
 def _plain_digits(texts: pa.StringArray) -> pa.StringArray:

@@ -11,9 +11,9 @@ from services.tables.table import ColumnType
 class ReadOptions(Settings):
     sheet: str | None = None
     """The name of a workbook's sheet. Needed when several hold a table."""
-    header_row: int | None = Field(None, ge=1, le=1000)
+    header_row: int | None = Field(default=None, ge=1, le=1000)
     """The row that holds the columns' names, counted from 1 as a spreadsheet does."""
-    columns: tuple[str, ...] | None = Field(None, min_length=1)
+    columns: tuple[str, ...] | None = Field(default=None, min_length=1)
     """The columns' names, for a file that has none. With `header_row`, they replace the names in that row."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other mark is then read as a thousands separator."""

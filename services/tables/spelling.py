@@ -27,6 +27,9 @@ PLAIN_DIGITS = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.mak
     "\u2212\u00a0\u2009\u202f\u2019", "-   '"
 )
 
+WORKBOOK_NUMBER = r"^(-?\d+\.\d+)e0$"
+"""A workbook's own numbers reach us with an exponent, which no text with thousands separators has."""
+
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _CONTROLS = re.compile(r"\s*[\x00-\x1f\x7f\ud800-\udfff]+\s*")
 _GENOTYPE = re.compile(r"([a-z])/?\1", re.IGNORECASE)

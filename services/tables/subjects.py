@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from services.core.errors import InvalidInputError
 from services.core.shapes import Floats
@@ -17,7 +18,7 @@ from services.tables.names import listed, nearest
 from services.tables.numbers import within
 from services.tables.options import ReadOptions
 from services.tables.read import named_source, table_from_source
-from services.tables.spelling import fold, plain_number, quoted, tidy
+from services.tables.spelling import MISSING, fold, plain_number, quoted, tidy
 from services.tables.table import UNSEEN, Column, Table
 
 Subject = Mapping[str, Any]
@@ -118,8 +119,12 @@ class _Part:
 def read_subject_file(
     content: bytes, filename: str, options: ReadOptions, columns: Sequence[Column]
 ) -> tuple[Table, Floats]:
-    """The study's columns say what the cells are, so a file of a few rows is read as a large one would be."""
-    source = named_source(content, filename, options)
+    """The study's columns say what the cells are, so a file of a few rows is read as a large one would be.
+
+    The file's other columns stay as they are written, so that an identifier such as 007 comes back unchanged.
+    """
+    verbatim = {column.name: "text" for column in columns if not MISSING.isdisjoint(column.levels)}
+    source = named_source(content, filename, options.model_copy(update={"types": verbatim | options.types}))
     ours = dict(zip(_their_names(columns, [raw.name for raw in source.columns]), columns, strict=True))
     for place, raw in enumerate(source.columns):
         if column := ours.get(raw.name):
@@ -129,6 +134,8 @@ def read_subject_file(
                 type="text" if worded and not raw.value_labels else raw.type,
                 missing_codes=(*raw.missing_codes, *column.missing_codes),
             )
+        elif raw.cells.type == pa.string() and not raw.value_labels:
+            source.columns[place] = replace(raw, type="text")
     table = table_from_source(source, options)
     return table, SubjectReader(columns).read_table(table)
 

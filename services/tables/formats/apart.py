@@ -37,8 +37,8 @@ def run_apart(module: str, kind: str, content: bytes, argument: str | None) -> b
         raise _REFUSALS[child.returncode](json.loads(child.stderr.splitlines()[-1]))
     if child.returncode in (_OUT_OF_MEMORY, -signal.SIGKILL) or b"memory allocation" in child.stderr:
         raise LimitExceededError(
-            f"The file needs over {MAX_PARSER_BYTES // 2**30} GB of memory to read, which is the limit. Delete any "
-            "stray cells far outside the table, or save it as CSV."
+            f"The file needs over {MAX_PARSER_BYTES // 2**30} GB of memory to read, which is the limit. Save it as "
+            "CSV or Parquet."
         )
     if child.returncode:
         raise damaged(kind)

@@ -18,13 +18,13 @@ from services.tables.formats.header import Header, find_header
 from services.tables.limits import check_shape
 from services.tables.options import ReadOptions
 from services.tables.source import RawColumn, Source
-from services.tables.spelling import MISSING, SPACES
+from services.tables.spelling import MISSING, SPACES, WORKBOOK_NUMBER
 
 # On a tie the first wins: commas are also decimal marks, and the others seldom stand in every row by chance.
 _SEPARATORS = "\t;|,"
 _TOP_ROWS = 80
 _TOP_CHARACTERS = 300_000
-_BLOCK = 2**22
+_BLOCK = 2**20
 
 Rows = dict[int, list[str]]
 """Rows that are not empty, by their numbers."""
@@ -85,7 +85,7 @@ def _names(top: Rows, header: Header) -> list[str]:
     width = Counter(map(len, data)).most_common(1)[0][0]
     if header.row is None:
         return [""] * width
-    names = [re.sub(r"^(-?\d+\.\d+)e0$", r"\1", name) for name in top[header.row]]
+    names = [re.sub(WORKBOOK_NUMBER, r"\1", name) for name in top[header.row]]
     if len(names) >= width:
         return names if "".join(names[width:]).strip(SPACES) else names[:width]
     if not any("".join(row[len(names) :]).strip(SPACES) for row in data):
@@ -133,6 +133,8 @@ def _cells(
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
+            # What this pool frees, NumPy can use again for the typed columns.
+            pa.system_memory_pool(),
         )
     except pa.ArrowInvalid:
         if uneven.padded:

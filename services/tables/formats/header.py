@@ -84,9 +84,8 @@ class _Top:
 
     def holds_names(self, number: int) -> bool:
         row, words, figures = self.rows[number], self._words(number), self._figures(number)
-        below = [other for later, other in self.rows.items() if later > number]
         texts = [place for place, cell in enumerate(row) if _is_word(cell)]
-        recurring = sum(any(other[place] == row[place] for other in below) for place in texts)
+        recurring = self._recurring(number)
         if not any(row):
             return True
         if not figures:
@@ -102,11 +101,22 @@ class _Top:
         return counts_up and sum(_counts_up(self._figures(later)) for later in self.rows) == 1
 
     def describes_columns(self, number: int) -> bool:
-        """Units or descriptions: several different words above figures, and no figure."""
+        """Units or descriptions: words above the figures, and nothing that a subject would have."""
         words = self._words(number)
-        bracketed = any(word[0] in "([" for word in words)
-        numbers = any(plain_number(cell) is not None for cell in self.rows[number])
-        return not numbers and (len(set(words)) >= 2 or bracketed)
+        row = self.rows[number]
+        if not words or self._recurring(number) or any(plain_number(cell) is not None for cell in row):
+            return False
+        return (
+            len(set(words)) >= 2
+            or words[0][0] in "(["
+            or len(words) == sum(_is_word(cell) or is_figure(cell) for cell in row)
+        )
+
+    def _recurring(self, number: int) -> int:
+        """How many of the row's words stand again lower in their columns, as levels do and names do not."""
+        below = [row for later, row in self.rows.items() if later > number]
+        words = [(place, cell) for place, cell in enumerate(self.rows[number]) if _is_word(cell)]
+        return sum(any(row[place] == cell for row in below) for place, cell in words)
 
     def _words(self, number: int) -> list[str]:
         return [cell for place in self.numeric if _is_word(cell := self.rows[number][place])]

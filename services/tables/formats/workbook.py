@@ -7,9 +7,16 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from services.core.errors import InvalidInputError
+from services.core.errors import InvalidInputError, LimitExceededError
 from services.tables.formats.errors import damaged
 from services.tables.limits import check_shape, check_unpacked
 from services.tables.names import listed
@@ -53,7 +60,15 @@ def _check_archive(content: bytes) -> None:
 def _named(book: CalamineWorkbook, name: str) -> CalamineSheet:
     if name not in book.sheet_names:
         raise InvalidInputError(f"`sheet` names {quoted(name)}, but the sheets are {listed(book.sheet_names, 20)}.")
-    return book.get_sheet_by_name(name, load_merged_cells=True)
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except CalamineError as error:
+        if "Cell limit exceeded" not in str(error):
+            raise
+        raise LimitExceededError(
+            f"Sheet {quoted(name)} spans more than 100,000,000 cells, which is the limit. Delete any stray cells far "
+            "outside the table, or save it as CSV."
+        ) from None
 
 
 def _only_table(book: CalamineWorkbook) -> CalamineSheet:
