@@ -1,6 +1,5 @@
 """Every error as RFC 9457 problem details. None repeats the request, which may hold patient data."""
 
-import errno
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, get_args
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from services.core.errors import CasewiseError, ConflictError, InvalidInputError, NotFoundError
-from services.core.logs import request_id
+from services.core.logs import describe, log, request_id
 from services.jobs import QueueFullError
 from services.keys import ForbiddenError, UnauthorizedError
 from services.specs import JobKind
@@ -83,7 +82,8 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
     # FastAPI turns whatever is raised while it reads a body into a bare 400.
     if isinstance(error.__cause__, CasewiseError):
         return await _refusal(request, error.__cause__)
-    if isinstance(error.__cause__, OSError) and error.__cause__.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if isinstance(error.__cause__, OSError):  # A large upload passes through a temporary file.
+        log("upload_not_buffered", "error", error=describe(error.__cause__))
         return problem(507, _DISK_FULL)
     return problem(error.status_code, str(error.detail), error.headers)
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import Form, UploadFile
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from api.bodies import parse_json
 from services.core.errors import InvalidInputError
@@ -18,12 +18,18 @@ class UploadForm(ReadOptions):
 
     file: UploadFile
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_fields(cls, form: Any) -> Any:
+        """A browser's form sends the fields that were left blank too."""
+        return (
+            {name: value for name, value in form.items() if value not in ("", [""])} if isinstance(form, dict) else form
+        )
+
     @field_validator("columns", "missing_values", "types", mode="before")
     @classmethod
     def _from_json(cls, value: Any) -> Any:
         text = value[0] if isinstance(value, list) and len(value) == 1 else value
-        if text == "":
-            return {}
         if not (isinstance(text, str) and text.lstrip().startswith(("[", "{"))):
             return value
         try:

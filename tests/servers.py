@@ -11,7 +11,6 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-import psutil
 import psycopg
 import redis
 
@@ -91,13 +90,6 @@ class Postgres(_Server):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
-
-    def refuse_writes(self):
-        """Until it is restarted, none of its processes may write to a file."""
-        server = psutil.Process(self.process.pid)
-        for process in (server, *server.children()):
-            with suppress(psutil.NoSuchProcess):
-                process.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
 
     def ping(self):
         with psycopg.connect(self.url("postgres")):

@@ -56,7 +56,7 @@ class Api:
 
     def result(self, job_id):
         job = self.wait(job_id)
-        assert job["status"] == "succeeded", job
+        assert job["status"] == "succeeded", job["error"]
         return job["result"]
 
     def run(self, kind, dataset_id, **spec):

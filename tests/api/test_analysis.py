@@ -21,7 +21,7 @@ def as_file(frame):
 
 def read_csv(response):
     assert expect(200, response).headers["content-type"].startswith("text/csv")
-    return pd.read_csv(io.BytesIO(response.content), encoding="utf-8-sig", float_precision="round_trip")
+    return pd.read_csv(io.BytesIO(response.content), encoding="utf-8-sig")
 
 
 def test_a_cohort_becomes_rules_that_score_new_subjects(service):

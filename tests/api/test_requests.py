@@ -61,13 +61,13 @@ def test_every_call_needs_a_key_before_its_body_is_read(client, authorization):
 def test_a_scorer_key_may_only_score(client, backend):
     headers = {"Authorization": f"Bearer {keys.create_key(backend.db, 'ward', 'scorer')[1]}"}
 
-    allowed = [
-        path for method, path in v1_calls(client) if client.request(method, path, headers=headers).status_code != 403
-    ]
+    allowed = [" ".join(call) for call in v1_calls(client) if client.request(*call, headers=headers).status_code != 403]
 
-    assert "/v1/rule-sets/x/score" in allowed
-    assert "/v1/models/x/predict" in allowed
-    assert all(re.search("/(score|predict|inputs)", path) for path in allowed), allowed
+    assert "POST /v1/rule-sets/x/score" in allowed
+    assert "POST /v1/models/x/predict" in allowed
+    assert all(re.match("POST .*/(score|predict)|GET /v1/deployments(/x(/inputs)?)?$", call) for call in allowed), (
+        allowed
+    )
 
 
 def test_a_key_limited_to_a_deployment_cannot_score_by_id(client, backend):

@@ -1,11 +1,11 @@
 """Faults in real processes. The API and the worker run apart, on servers that these tests may stop."""
 
-import resource
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from types import SimpleNamespace
 
 import psutil
+import psycopg
 import pytest
 
 from services.storage.database import Database
@@ -158,32 +158,47 @@ def test_a_worker_that_stalls_past_its_lease_stores_no_second_result(cluster):
     cluster.worker = rival
 
 
-def test_a_full_disk_refuses_uploads_and_loses_no_job(cluster):
-    """No process may write to a file, its log included."""
-    if not hasattr(resource, "prlimit"):
+@contextmanager
+def no_file_can_be_written(processes):
+    if not hasattr(psutil, "RLIMIT_FSIZE"):
         pytest.skip("only Linux can limit another process's writes")
-    job_id, runner = cluster.frozen_job()
-    ours = [psutil.Process(cluster.api.pid), psutil.Process(cluster.worker.pid), runner]
-    if cluster.servers:
-        cluster.servers.postgres.refuse_writes()
-    for process in ours:
-        process.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
-    runner.resume()
+    for process in processes:
+        process.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
+    yield
+    for process in processes:
+        process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
 
+
+@contextmanager
+def no_table_can_grow(url):
+    """Postgres gives the error that it gives when it cannot extend a table's file."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'")
+        for table in ("datasets", "jobs", "cross_validations"):
+            connection.execute(f"CREATE TRIGGER no_room BEFORE INSERT ON {table} EXECUTE FUNCTION no_room()")
+        yield
+        connection.execute("DROP FUNCTION no_room CASCADE")
+
+
+def test_a_full_disk_refuses_new_work_and_loses_no_job(cluster):
+    job_id, runner = cluster.frozen_job()
     small, large = ({"file": ("a.csv", cohort(rows).to_csv().encode())} for rows in (50, 60_000))
-    expect(503, cluster.http.post("/v1/datasets", files=small))
-    expect(507, cluster.http.post("/v1/datasets", files=large))
-    time.sleep(cluster.config.lease_seconds)
-    if cluster.servers:
-        with stopped(cluster.servers.postgres):
-            pass
-    else:
+    # To SQLite, a write past the process's limit is an I/O error and not a full disk.
+    refusal = 507 if cluster.servers else 503
+
+    with (
+        no_file_can_be_written([psutil.Process(cluster.api.pid), psutil.Process(cluster.worker.pid), runner]),
+        no_table_can_grow(cluster.settings["database_url"]) if cluster.servers else nullcontext(),
+    ):
+        runner.resume()
+        expect(507, cluster.http.post("/v1/datasets", files=large))
+        expect(refusal, cluster.http.post("/v1/datasets", files=small))
+        expect(refusal, cluster.send("cross_validation", cluster.dataset_id))
+        time.sleep(cluster.config.lease_seconds)
         cluster.assert_scores()
         assert cluster.job(job_id)["status"] == "running"
-    for process in ours:
-        process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
 
-    cluster.assert_one_result(job_id)
+    cluster.assert_one_result(job_id, attempts=1)
     expect(201, cluster.http.post("/v1/datasets", files=small))
 
 
