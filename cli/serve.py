@@ -4,12 +4,15 @@ import signal
 import socket
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.database import migrated, read_config
 from services.core.errors import CasewiseError
+
+if TYPE_CHECKING:
+    from services.core.config import Config
 
 
 def serve(
@@ -20,22 +23,28 @@ def serve(
 ) -> None:
     """Migrate the database, then run the API and a worker."""
     from services.keys import create_first_key
-    from services.queue import JobQueue
-    from workers.keeper import local_workers
 
     config = read_config()
-    # Uvicorn raises the signal again once it has stopped, which by default would skip stopping the workers.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with _reserve(host, port) as listener:
+    with reserve(host, port) as listener:
         with migrated(config) as db:
             if secret := create_first_key(db, config):
                 typer.echo(f"Your API key, which is shown only this once: {secret}")
-        # The SQLite broker makes its tables on first use, which two processes must not do at once.
-        JobQueue(config).size()
-        with local_workers(workers if worker else 0):
-            from api.server import run_api
+        run_service(config, listener, workers if worker else 0)
 
-            run_api(config, listener)
+
+def run_service(config: "Config", listener: socket.socket, workers: int) -> None:
+    """The API and its workers, on a database that has been migrated. The workers read the environment."""
+    from services.queue import JobQueue
+    from workers.keeper import local_workers
+
+    # Uvicorn raises the signal again once it has stopped, which by default would skip stopping the workers.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # The SQLite broker makes its tables on first use, which two processes must not do at once.
+    JobQueue(config).size()
+    with local_workers(workers):
+        from api.server import run_api
+
+        run_api(config, listener)
 
 
 def worker(
@@ -49,7 +58,7 @@ def worker(
     raise typer.Exit(run_worker(read_config(), alive_file))
 
 
-def _reserve(host: str, port: int) -> socket.socket:
+def reserve(host: str, port: int) -> socket.socket:
     """Bound but not yet listening, so a port that is taken is reported before anything starts."""
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

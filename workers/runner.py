@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from services.core import logs
@@ -44,6 +45,10 @@ def main(pipe: Connection) -> None:
     from services.analyses import run_job
     from services.storage.database import Database
     from services.storage.leases import Lease
+
+    if not pipe.poll():
+        with suppress(OSError):  # A job that needs it says which system library is missing.
+            import lightgbm  # noqa: F401
 
     logs.capture_logs()
     config = Config()

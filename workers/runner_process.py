@@ -68,7 +68,8 @@ class RunnerProcess:
         for process in self._family():
             with suppress(psutil.Error):
                 process.kill()
-        self._process.communicate()
+        with self._process:  # Closes its pipe, and waits.
+            pass
         self._pipe.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 

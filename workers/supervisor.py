@@ -49,7 +49,9 @@ class Supervisor:
         try:
             ending = self._watch(lease)
         finally:
-            if ending.how in ("broke", "stopped") or self._runner.memory_mb() > IDLE_MEMORY_MB:
+            if self._stopping.is_set():
+                self._runner.kill()
+            elif ending.how in ("broke", "stopped") or self._runner.memory_mb() > IDLE_MEMORY_MB:
                 self._runner.restart()
         status = patiently(lambda: self._record(lease, ending), self._stopping.is_set)
         logs.log("job_ended", attempt=lease.attempt, status=status or "taken_over", reason=ending.reason)

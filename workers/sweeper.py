@@ -31,18 +31,22 @@ def sweep(db: Database, queue: JobQueue, config: Config) -> None:
 def keep_sweeping(
     db: Database, queue: JobQueue, config: Config, stopping: threading.Event, alive_file: Path | None
 ) -> None:
-    pause = 0.0
-    while not stopping.wait(pause):
-        pause = config.sweep_seconds
+    outage = False
+    while not stopping.is_set():
         try:
+            if outage:
+                with db.write() as session:
+                    leases.extend_all(session, config)
             sweep(db, queue, config)
         except UNAVAILABLE as error:
-            log_unavailable(error)
-            # No lease could be renewed either, so their holders get time to do that before the next sweep.
-            pause = config.lease_seconds
+            if not outage:
+                log_unavailable(error)
+            outage = True
         except Exception as error:
             log("sweep_failed", "error", error=describe(error))
         else:
+            outage = False
             if alive_file:
                 with suppress(OSError):
                     alive_file.touch()
+        stopping.wait(config.sweep_seconds)

@@ -37,7 +37,7 @@ def log(event: str, level: str = "info", **fields: object) -> None:
 
 
 def describe(error: BaseException) -> list[dict[str, Any]]:
-    """The error and its causes, each by type and traceback. Only our own errors' messages are known to be safe."""
+    """The error and its causes, each by type and traceback. Few kinds have messages that are known to be safe."""
     chain: list[BaseException] = []
     cause: BaseException | None = error
     while cause is not None and cause not in chain:
@@ -46,7 +46,7 @@ def describe(error: BaseException) -> list[dict[str, Any]]:
     return [
         {
             "type": type(link).__qualname__,
-            **({"message": str(link)} if isinstance(link, CasewiseError) else {}),
+            **({"message": str(link)} if isinstance(link, CasewiseError | ImportError) else {}),
             **({"errno": link.errno} if isinstance(link, OSError) else {}),
             "traceback": [
                 f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}"

@@ -76,6 +76,11 @@ def release_expired(session: Session, config: Config) -> dict[str, JobStatus]:
     return _release(session, (JobRow.status == "running") & (JobRow.lease_until < now()), WORKER_LOST, config)
 
 
+def extend_all(session: Session, config: Config) -> None:
+    """After an outage of the database, during which no worker could renew its lease."""
+    session.execute(_update(JobRow.status == "running").values(lease_until=now() + config.lease_seconds))
+
+
 def take_stale(session: Session, seconds: float) -> list[str]:
     """Queued jobs whose id was last sent over `seconds` ago, oldest first. The caller sends them again."""
     stale = _update((JobRow.status == "queued") & (JobRow.queued_at < now() - seconds)).values(queued_at=now())

@@ -15,7 +15,7 @@ from tests.conftest import SET_UPS, skipped_if_missing
 from tests.servers import Postgres, Redis, eventually
 from tests.service import Service, expect, is_alive
 
-SLOW = {"model": "gradient_boosting", "cross_validation": {"repeats": 4}}
+SLOW = {"model": "gradient_boosting", "cross_validation": {"repeats": 6}}
 ENDLESS = {"model": {"kind": "gradient_boosting", "trees": 5000}, "cross_validation": {"repeats": 100, "folds": 20}}
 
 
@@ -42,9 +42,11 @@ class Cluster(Service):
 
         def has_begun():
             runner.resume()
-            time.sleep(0.01)
+            time.sleep(0.04)
             runner.suspend()
-            return self.job(job_id)["stage"] == "cross-validation"
+            job = self.job(job_id)
+            assert not job["finished_at"], "the job is too short to be interrupted"
+            return job["stage"] == "cross-validation"
 
         eventually(has_begun, "the job to begin")
         return job_id, runner
@@ -194,7 +196,7 @@ def test_a_full_disk_refuses_new_work_and_loses_no_job(cluster):
         expect(507, cluster.http.post("/v1/datasets", files=large))
         expect(refusal, cluster.http.post("/v1/datasets", files=small))
         expect(refusal, cluster.send("cross_validation", cluster.dataset_id))
-        time.sleep(cluster.config.lease_seconds)
+        time.sleep(cluster.config.lease_seconds + 1)
         cluster.assert_scores()
         assert cluster.job(job_id)["status"] == "running"
 
