@@ -1,5 +1,6 @@
 """A raw column to a typed one."""
 
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -48,7 +49,7 @@ def type_column(raw: RawColumn, notation: Notation, rows: Ints) -> Typed:
         if values is not None:
             return _from_numbers(raw, values)
     if not (raw.type or raw.value_labels or raw.missing_codes) and are_surely_words(raw.cells):
-        texts = pc.utf8_trim(raw.cells, SPACES)
+        texts = _composed(pc.utf8_trim(raw.cells, SPACES))
         missing = among(texts, MISSING) | as_mask(texts.is_null())
         return _column(raw, "text", missing), pd.array(pc.if_else(pa.array(missing), None, texts), dtype="str")
     return _from_texts(raw, notation, rows)
@@ -151,8 +152,15 @@ def _category(
 
 def _text(raw: RawColumn, kind: ColumnType, cells: Distinct, **fields: Any) -> Typed:
     missing = cells.codes < 0
-    texts = _as_shown(cells).take(pa.array(cells.codes, mask=missing))
+    texts = _composed(_as_shown(cells)).take(pa.array(cells.codes, mask=missing))
     return _column(raw, kind, missing, **fields), pd.array(texts, dtype="str")
+
+
+def _composed(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """macOS may store an accent as a character of its own, which would make one person's name two."""
+    if pc.all(pc.string_is_ascii(texts)).as_py():
+        return texts
+    return pa.array([text and unicodedata.normalize("NFC", text) for text in texts.to_pylist()], pa.string())
 
 
 def _as_shown(cells: Distinct) -> pa.StringArray:

@@ -30,6 +30,7 @@ PLAIN_DIGITS = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.mak
 WORKBOOK_NUMBER = r"^(-?\d+\.\d+)e0$"
 """A workbook's own numbers reach us with an exponent, which no text with thousands separators has."""
 
+_PLAIN_PUNCTUATION = PLAIN_DIGITS | str.maketrans("\u2010\u2011\u2013\u2014\u2018\u201c\u201d", '----\'""')
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _CONTROLS = re.compile(r"\s*[\x00-\x1f\x7f\ud800-\udfff]+\s*")
 _GENOTYPE = re.compile(r"([a-z])/?\1", re.IGNORECASE)
@@ -48,7 +49,7 @@ def fold(text: str) -> str:
     >>> fold(" Male. ")
     'male'
     """
-    folded = " ".join(tidy(text).translate(PLAIN_DIGITS).casefold().split())
+    folded = " ".join(tidy(text).translate(_PLAIN_PUNCTUATION).casefold().split())
     return folded[:-1] if folded.endswith(".") and folded[-2:-1].isalpha() else folded
 
 

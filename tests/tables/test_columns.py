@@ -72,6 +72,7 @@ def test_another_column_settles_the_decimal_mark():
         (["None", ">200", "Norm", ">300", "NA"], (">200", ">300", "None", "Norm")),
         (["0", "1", "2", "3+", "1"], ("0", "1", "2", "3+")),
         (["5 mg", "10 mg", "5 mg", "10 mg"], ("5 mg", "10 mg")),
+        (["60 - 69", "60 \u2013 69", "60 - 69"], ("60 - 69",)),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
         (["Unknown", "White", "-"], ("-", "Unknown", "White")),
     ],
@@ -97,6 +98,10 @@ def test_yes_and_no_in_mixed_spellings_keep_their_meaning():
 )
 def test_dates_and_free_text_are_told_from_categories(cells, kind):
     assert read(cells)[0].type == kind
+
+
+def test_a_name_is_one_text_however_its_accents_are_stored():
+    assert read(["Zoë", "Zoe\u0308"], types={"x": "text"})[1] == ["Zoë", "Zoë"]
 
 
 def test_long_identifiers_keep_every_digit():

@@ -52,6 +52,7 @@ FORMS = {
     "group names": text([["Baseline", "", "Background", ""], *ROWS]),
     "units": text([ROWS[0], ["years", "µg", "", ""], *ROWS[1:]]),
     "one unit": text([ROWS[0], ["-", "µg", "", ""], *ROWS[1:]]),
+    "no units": text([ROWS[0], ["-", "-", "", ""], *ROWS[1:]]),
     "empty rows": text([*ROWS[:2], [""], ["  "], ["", "", "", ""], *ROWS[2:], ["", "", "", ""]]),
     "empty columns": text([["", *row[:2], "", *row[2:], ""] for row in ROWS]),
     "separator after each row of data": text([ROWS[0], *([*row, ""] for row in ROWS[1:])]),

@@ -104,6 +104,8 @@ class _Top:
         """Units or descriptions: words above the figures, and nothing that a subject would have."""
         words = self._words(number)
         row = self.rows[number]
+        if set(row) <= {"", "-"}:  # no column has a unit
+            return True
         if not words or self._recurring(number) or any(plain_number(cell) is not None for cell in row):
             return False
         return (
