@@ -69,6 +69,8 @@ class PaperRules:
     difficult: list[tuple[Condition, ...]]
     """The least accurate first, and of equally accurate ones the largest."""
     candidates: list[Candidate]
+    eligible: list[tuple[Condition, ...]]
+    """The candidates that pass the filters of support and balance."""
 
 
 def find_paper_rules(
@@ -134,4 +136,8 @@ def apply_filters(candidates: list[Candidate], settings: FilterSettings) -> Pape
     difficult = [rule for rule in sound if rule.accuracy <= settings.difficult_accuracy]
     easy.sort(key=lambda rule: (-rule.accuracy, -rule.support))
     difficult.sort(key=lambda rule: (rule.accuracy, -rule.support))
-    return PaperRules([rule.conditions for rule in easy], [rule.conditions for rule in difficult], candidates)
+    return PaperRules(_conditions(easy), _conditions(difficult), candidates, _conditions(sound))
+
+
+def _conditions(rules: list[Candidate]) -> list[tuple[Condition, ...]]:
+    return [rule.conditions for rule in rules]

@@ -1,0 +1,1 @@
+"""Works out what the report draws, while the subjects are still at hand."""
