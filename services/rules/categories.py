@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from services.core.shapes import Ints, Mask, Record
-from services.learners.rates import Interval, class_rates, rate, rate_fields
+from services.learners.rates import ClassRates, Interval, class_rates, rate, rate_fields
 from services.rules.predictions import Predictions
 
 Category = Literal["easy", "difficult", "ambiguous", "not_covered"]
@@ -18,7 +18,7 @@ def categorise(easy: Mask, difficult: Mask) -> Ints:
     return (easy + 2 * difficult - 1) % len(CATEGORIES)
 
 
-class Figures(Record):
+class Figures(ClassRates):
     """Rates are fractions, with 95% intervals. One is null where no subject counts towards it."""
 
     subjects: int
@@ -27,14 +27,6 @@ class Figures(Record):
     share_interval: Interval
     accuracy: float
     accuracy_interval: Interval
-    tpr: float | None = None
-    tpr_interval: Interval | None = None
-    tnr: float | None = None
-    tnr_interval: Interval | None = None
-    ppv: float | None = None
-    ppv_interval: Interval | None = None
-    npv: float | None = None
-    npv_interval: Interval | None = None
     event_rate: float | None = None
     event_rate_interval: Interval | None = None
 

@@ -21,6 +21,18 @@ Rules = dict[Side, list[Conditions]]
 
 
 @dataclass(frozen=True)
+class Effort:
+    subjects: int
+    """Real and synthetic, to fit the default preset's rules to."""
+    sweeps: int
+
+
+FINAL = Effort(subjects=60_000, sweeps=10)
+IN_FOLD = Effort(subjects=20_000, sweeps=6)
+"""A fold's rules are only judged, never used. Being a little rougher, they err towards modest figures."""
+
+
+@dataclass(frozen=True)
 class Finding:
     rules: Rules
     """Strongest first."""
@@ -31,7 +43,9 @@ class Finding:
     """The rules among which a threshold of accuracy chooses."""
 
 
-def find(predictions: Predictions, selected: tuple[str, ...], settings: MiningSettings, progress: Progress) -> Finding:
+def find(
+    predictions: Predictions, selected: tuple[str, ...], settings: MiningSettings, effort: Effort, progress: Progress
+) -> Finding:
     """`selected` are the predictors that the paper's search may use."""
     seed, terrain = settings.seed, Terrain.of(predictions, settings.seed)
     selection = settings.selection or SelectionSettings()
@@ -45,19 +59,19 @@ def find(predictions: Predictions, selected: tuple[str, ...], settings: MiningSe
         study, right, repeats = predictions.study, predictions.right, predictions.repeats
         found = find_paper_rules(study, right, repeats, selected, paper, seed, progress.part(0.3, 1))
         pooled: Rules = {side: [rule.conditions for rule in found.candidates if rule.side == side] for side in SIDES}
-        return Finding({"easy": found.easy, "difficult": found.difficult}, reliability, pooled, pooled)
+        eligible: Rules = dict.fromkeys(SIDES, found.eligible)
+        return Finding({"easy": found.easy, "difficult": found.difficult}, reliability, pooled, eligible)
 
     starts = {
         "easy": explore(terrain, "easy", selection, search, seed, progress.part(0.3, 0.35)),
         "difficult": [*hard_starts, *spots * (1 + len(hard_starts) // 20)],
     }
-    expectation = expect(terrain, reliability, seed, progress.part(0.35, 0.55))
-    people = predictions.people(predictions.right >= 0)
+    expectation = expect(terrain, reliability, effort.subjects, seed, progress.part(0.35, 0.55))
     rules: Rules = {}
     for side, part in zip(SIDES, (progress.part(0.55, 0.7), progress.part(0.7, 1)), strict=True):
         aim = Aim.of(side, float(predictions.correct.mean()), selection)
         room = max(1, selection.max_rules // 3) if side == "easy" else selection.max_rules - len(rules["easy"])
-        boxes = cover(expectation, starts[side], aim, room, people, seed, part)
+        boxes = cover(expectation, starts[side], aim, room, effort.sweeps, seed, part)
         rules[side] = confirm(boxes, terrain.grid, expectation, predictions, aim)
     candidates: Rules = {side: list(map(terrain.grid.conditions, starts[side])) for side in SIDES}
     return Finding(rules, reliability, candidates, rules)

@@ -10,11 +10,15 @@ from services.learners.folds import splits
 from services.learners.study import Study
 from services.rules.categories import CATEGORIES, NOT_COVERED, by_category, by_stratum, categorise
 from services.rules.description import describe_rules, notes_on, predictor_cover
-from services.rules.figures import ReportFigures, calibration_bins
-from services.rules.finding import Finding, find
+from services.rules.figures import ReportFigures
+from services.rules.finding import FINAL, IN_FOLD, Finding, find
 from services.rules.held_out import Fold, HeldOutSide, held_out_reliability, holds
 from services.rules.likeness import Likeness
 from services.rules.paper import SIDES
+from services.rules.plotted.calibration import calibration_bins
+from services.rules.plotted.candidates import candidate_plane
+from services.rules.plotted.subject_map import subject_map
+from services.rules.plotted.thresholds import sweeps
 from services.rules.predictions import Predictions
 from services.rules.reliability import own_chances
 from services.rules.rule_set import CategoryFigures, RuleSet, Scoring, Summary
@@ -46,16 +50,22 @@ def mine(study: Study, cross_validation: CrossValidation, settings: MiningSettin
     )
     unseen, seen = by_category(predictions, held_out_category), by_category(predictions, in_sample_category)
     categories = {name: CategoryFigures(held_out=unseen[name], in_sample=seen[name]) for name in CATEGORIES}
+    met = np.vstack(list(own.values()))
     summary = Summary(
         categories=categories,
         by=by_stratum(predictions, held_out_category),
         notes=(*cross_validation.summary.warnings, *notes_on(rules, categories, cross_validation.summary.accuracy)),
         performance=cross_validation.summary,
-        predictors=predictor_cover(rules, np.vstack(list(own.values())), in_sample_category, predictions),
+        predictors=predictor_cover(rules, met, in_sample_category, predictions),
         study=study.description,
         tolerance=model.tolerance,
     )
-    figures = ReportFigures(calibration=calibration_bins(held_out_reliability(folds, predictions), predictions))
+    figures = ReportFigures(
+        calibration=calibration_bins(held_out_reliability(folds, predictions), predictions),
+        candidates=candidate_plane(finding.candidates, predictions, settings.seed),
+        subject_map=subject_map([rule.id for rule in rules], met, in_sample_category, predictions, settings.seed),
+        sweeps=tuple(sweeps(finding, folds, predictions, declined, settings.filters)),
+    )
     return RuleSet(rules=rules, summary=summary, scoring=scoring, figures=figures)
 
 
@@ -66,7 +76,8 @@ def _find_all(
     parts = splits(predictions.study, settings.held_out.folds, settings.seed + 1)
 
     def find_on(train: Ints | None, own_progress: Progress) -> Finding:
-        return find(predictions if train is None else predictions.take(train), selected, settings, own_progress)
+        subjects, effort = (predictions, FINAL) if train is None else (predictions.take(train), IN_FOLD)
+        return find(subjects, selected, settings, effort, own_progress)
 
     whole, *findings = parallel_steps(find_on, [None, *(train for train, _ in parts)], progress)
     return whole, [Fold(*part, finding) for part, finding in zip(parts, findings, strict=True)]

@@ -13,7 +13,7 @@ from services.rules.nsga3.settings import SearchSettings
 from services.rules.paper import FilterSettings
 from services.rules.refined.settings import SelectionSettings
 
-QUICK_SEARCH = {"runs": 2, "generations": 40, "inclusion_probability": 0.6}
+QUICK_SEARCH = {"runs": 3, "generations": 80, "inclusion_probability": 0.6}
 """The default preset only needs places to start from, and has few genes to fill."""
 OWN_SETTINGS = {"paper": ("levels", "filters"), "default": ("selection",)}
 
@@ -25,7 +25,7 @@ class HeldOutSettings(Settings):
 
 class MiningSettings(Evaluation):
     search: SearchSettings = SearchSettings()
-    """The `paper` preset has the defaults shown. The default preset has 2 runs of 40 generations."""
+    """The `paper` preset has the defaults shown. The default preset has 3 runs of 80 generations."""
     levels: LevelSettings | None = None
     """For the `paper` preset."""
     filters: FilterSettings | None = None

@@ -44,7 +44,7 @@ def test_every_rule_is_short_needed_and_confirmed_on_what_it_adds(default_rule_s
         added = masks[index] & ~masks[:index].any(axis=0)
         assert len(rule.conditions) <= 4
         assert (rule.support, rule.added) == (masks[index].sum(), added.sum())
-        assert rule.added >= 15
+        assert rule.added >= 10
         assert sign * (right[added].mean() - right.mean()) >= 0.05
         assert (masks[:, masks[index]].sum(axis=0) == 1).any()
         for condition in rule.conditions:
@@ -203,7 +203,7 @@ def test_awkward_tables_give_a_rule_set_that_scores(shape, spec):
 def test_a_preset_fills_in_only_what_is_not_given():
     default, paper = MiningSettings(search={"runs": 7}), MiningSettings(preset="paper", search={"runs": 7})
 
-    assert (default.search.runs, default.search.generations, default.selection.max_rules) == (7, 40, 30)
+    assert (default.search.runs, default.search.generations, default.selection.max_rules) == (7, 80, 30)
     assert (paper.search.runs, paper.search.generations, paper.filters.min_support) == (7, 200, 30)
     assert MiningSettings.model_validate(paper.model_dump()) == paper
 

@@ -34,7 +34,11 @@ def find_blind_spots(terrain: Terrain, starts: Sequence[Box], progress: Progress
         promising = sorted(starts, key=lambda start: -weights[inside(sample, start, subjects, EMPTY)].sum())
         # The most promising starts are near copies of each other, so the others are taken from further down.
         ranks = np.unique(np.geomspace(1, len(promising), STARTS).astype(np.int64)) - 1
-        climbs = [climb(sample, promising[rank], weights, subjects, penalty, EMPTY) for rank in ranks]
+        # A group that is only partly blind has a negative sum, and would be cut to nothing if climbed directly.
+        lenient = weights - weights[subjects].mean() / 2
+        tries = [promising[rank] for rank in ranks]
+        tries += [climb(sample, start, lenient, subjects, penalty, EMPTY)[0] for start in tries]
+        climbs = [climb(sample, start, weights, subjects, penalty, EMPTY) for start in tries]
         spot, gain = max(climbs, key=lambda climbed: climbed[1])
         if gain < -np.log(FALSE_ALARMS) or (spot.axes == EMPTY).all():
             break

@@ -28,12 +28,12 @@ class Expectation:
     """The chance that the event is both predicted and comes."""
 
 
-def expect(terrain: Terrain, reliability: Reliability, seed: int, progress: Progress) -> Expectation:
+def expect(terrain: Terrain, reliability: Reliability, most: int, seed: int, progress: Progress) -> Expectation:
     """What the predictors do not explain of the model's output is averaged out, so no rule can be fitted to it."""
     study, score = terrain.predictions.study, reliability.scale(terrain.predictions.output)
     features = Features.of(study)
     surrogate = Surrogate.fit(study, features, score, seed, progress.part(0, 0.5))
-    neighbours = Neighbours.of(features.matrix, score, len(study.predictors), np.random.default_rng(seed))
+    neighbours = Neighbours.of(features.matrix, score, len(study.predictors), most, np.random.default_rng(seed))
     outputs = _Outputs(terrain.predictions.output, reliability)
     spots, everything = RuleMatcher(reliability.blind_spots, study.predictors), np.arange(len(study.predictors))
     step, parts = max(1, CHUNK_CELLS // len(everything)), []

@@ -24,7 +24,7 @@ SCORE_SCALE = 31
 
 @dataclass(frozen=True)
 class Terrain:
-    """The subjects that are searched, on the grid."""
+    """The subjects that are searched, on the grid. They are shuffled, so any run of them is a fair sample."""
 
     predictions: Predictions
     own: Chances
@@ -33,8 +33,7 @@ class Terrain:
 
     @classmethod
     def of(cls, predictions: Predictions, seed: int) -> "Terrain":
-        if len(predictions) > MOST_SUBJECTS:
-            predictions = predictions.take(np.random.default_rng(seed).permutation(len(predictions))[:MOST_SUBJECTS])
+        predictions = predictions.take(np.random.default_rng(seed).permutation(len(predictions))[:MOST_SUBJECTS])
         study, own = predictions.study, own_chances(predictions)
         signals = [own.right, predictions.correct - own.right]
         grid = Grid.of(
@@ -84,7 +83,7 @@ def explore(
         scale=SCORE_SCALE,
         members=members,
         maximise=side == "easy",
-        min_support=max(2 * selection.min_added, len(predictions) // 200),
+        min_support=max(3 * selection.min_added, len(predictions) // 200),
     )
     rules = search(problem, settings, seed, progress)
     return [_box([options[index] for index in rule], selection.max_conditions) for rule in rules]

@@ -1,6 +1,6 @@
 """Synthetic subjects, each a cross of two similar real ones, after MUNGE (Bucila, Caruana and Niculescu-Mizil, 2006).
 
-Rules fitted to a few thousand subjects bend to the individuals. Among twenty times as many they cannot.
+Rules fitted to a few thousand subjects bend to the individuals. Among thirty times as many they cannot.
 """
 
 from dataclasses import dataclass
@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from services.core.shapes import Floats, Ints, Mask
 
-PER_SUBJECT = 25
-MOST = 40_000
+PER_SUBJECT = 30
 BLOCK = 2000
 """Partners are sought within random blocks of this size, so that time grows in step with the subjects."""
-NEAREST_SHARE = 0.03
+NEAREST_SHARE = 0.015
 SCORE_WEIGHT = 0.5
 """How much the model's output counts in the distance, against all the predictors together."""
 
@@ -33,9 +32,11 @@ class Neighbours:
     """Which predictors come from the partner."""
 
     @classmethod
-    def of(cls, features: Floats, score: Floats, predictors: int, random: np.random.Generator) -> "Neighbours":
+    def of(
+        cls, features: Floats, score: Floats, predictors: int, most: int, random: np.random.Generator
+    ) -> "Neighbours":
         real = len(features)
-        parents = np.arange(max(real, min(MOST, PER_SUBJECT * real))) % real
+        parents = np.arange(max(real, min(most, PER_SUBJECT * real))) % real
         partners = parents.copy()
         if len(parents) > real:
             weight = SCORE_WEIGHT * np.sqrt(features.var(axis=0).sum())

@@ -21,7 +21,7 @@ class SelectionSettings(Settings):
     """The paper's gamma, 0.1 there: a rule's TPR and TNR may differ by this share of the larger."""
     margin: float = Field(default=0.05, ge=0.01, le=0.5)
     """How far a rule's accuracy must be from the model's overall. An easy one may cut errors by a third instead."""
-    min_added: int = Field(default=15, ge=10, le=1_000_000)
+    min_added: int = Field(default=10, ge=10, le=1_000_000)
     """The fewest subjects (with `group`, people) that a rule must add to those before it."""
 
     @model_validator(mode="after")
