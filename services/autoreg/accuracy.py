@@ -8,28 +8,23 @@ from services.autoreg.settings import Loss
 from services.core.shapes import Floats, Ints
 
 
-def loss_of(predicted: Floats, observed: Floats, loss: Loss) -> float:
-    rmse = float(np.sqrt(np.mean((observed - predicted) ** 2)))
-    if loss == "rmse":
-        return rmse
-    explained = _explained(predicted, observed)
-    return rmse / explained if explained else np.inf
+def rmse_of(predicted: Floats, observed: Floats) -> float:
+    return float(np.sqrt(np.mean((observed - predicted) ** 2)))
 
 
-def _explained(predicted: Floats, observed: Floats) -> float:
-    """Never negative, so that dividing by it cannot make the worst model win."""
-    total = observed.var()
-    return float(np.mean((predicted - observed.mean()) ** 2) / total) if total else 0.0
+def explained(predicted: Floats, observed: Floats) -> float:
+    """The published method's R2. It is never negative, so dividing by it cannot make the worst model win."""
+    return float(np.mean((predicted - observed.mean()) ** 2) / observed.var()) if np.ptp(observed) else 0.0
 
 
 def accuracy_of(predicted: Floats, observed: Floats, loss: Loss) -> Accuracy:
-    rmse, own, total = loss_of(predicted, observed, "rmse"), loss_of(predicted, observed, loss), observed.var()
+    rmse, share = rmse_of(predicted, observed), explained(predicted, observed)
     return Accuracy(
         rmse=rmse,
         mae=np.abs(observed - predicted).mean(),
-        r2=1 - rmse**2 / total if total else 0.0,
-        explained=_explained(predicted, observed),
-        loss=own if np.isfinite(own) else None,
+        r2=1 - rmse**2 / observed.var() if np.ptp(observed) else 0.0,
+        explained=share,
+        loss=rmse if loss == "rmse" else rmse / share if share > 1e-12 else None,
     )
 
 

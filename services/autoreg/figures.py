@@ -1,11 +1,9 @@
 """What a report draws, binned so that it shows no subject's values."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from services.autoreg.accuracy import margin_of_mean
-from services.autoreg.black_box import BlackBox, partial_dependence, sample
+from services.autoreg.black_box import BlackBox, partial_dependence, some
 from services.autoreg.formula import Formula
 from services.autoreg.model import SMALLEST_CELL, Bin, Curve, CurvePoint
 from services.autoreg.predictor import Predictor
@@ -17,24 +15,14 @@ from services.tables.table import Column
 CURVE_POINTS, BINS, BACKGROUND = 24, 10, 60
 
 
-def bound(formula: Formula, study: Study) -> Callable[[Floats], Floats]:
-    """The formula as a function of values with all the study's predictors."""
-    predictor = Predictor(formula)
-    return lambda values: predictor.point(values[:, places(formula, study)])
-
-
-def places(formula: Formula, study: Study) -> list[int]:
-    place = {column.name: index for index, column in enumerate(study.predictors)}
-    return [place[own.column.name] for own in formula.inputs]
-
-
 def curves(formula: Formula, black_box: BlackBox, study: Study, seed: int, progress: Progress) -> tuple[Curve, ...]:
     place = {column.name: index for index, column in enumerate(study.predictors)}
     shown = dict.fromkeys(place[name] for term in formula.terms for name in term.columns)
     cells = {index: _cells(study.predictors[index], study.values[:, index]) for index in shown}
     grids = {index: np.array([point for point, _ in own]) for index, own in cells.items()}
-    background = study.values[sample(len(study), BACKGROUND, seed)]
-    ours = partial_dependence(bound(formula, study), background, grids, progress.part(0, 0.2))
+    background = study.values[some(len(study), BACKGROUND, seed)]
+    point = Predictor(formula).bind(study.predictors)
+    ours = partial_dependence(lambda values, _: point(values), background, grids, progress.part(0, 0.2))
     theirs = partial_dependence(black_box.predict, background, grids, progress.part(0.2, 1))
     drawn = []
     for index, own in cells.items():

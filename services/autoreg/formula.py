@@ -91,6 +91,10 @@ class Link(Record):
         shifted = np.exp(held) if self.power == 0 else (np.sign(self.power) * held) ** (1 / self.power)
         return np.maximum(shifted - self.shift, self.limits[0])
 
+    def slope(self, outcome: Floats) -> Floats:
+        """By how much the outcome changes with the sum."""
+        return (outcome + self.shift) ** (1 - self.power) / (abs(self.power) or 1)
+
     @property
     def sum_limits(self) -> tuple[float, float]:
         low, high = self.to_sum(np.array(self.limits)).tolist()

@@ -9,10 +9,12 @@ from services.core.shapes import Floats
 TAIL = 0.025
 KNOTS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 """The quantiles of the predictions at which an interval's reach is stored."""
-NEIGHBOURS = 0.12
+NEIGHBOURS = 0.1
 """The width, in quantiles of the predictions, of the window whose errors count at a knot."""
-SCALE_PRIOR, TAIL_PRIOR = 15, 300
-"""How many errors a window needs before its own scale, and its own tails, weigh as much as the whole study's."""
+SCALE_PRIOR, TAIL_PRIOR = 40, 300
+"""How many errors a window needs before its own scale, and its own tails, weigh as much as the whole study's. The
+first is for sizes whose variance is their mean squared, and is less for lighter tails.
+"""
 
 
 def fit_intervals(predicted: Floats, observed: Floats, floor: float | None) -> Intervals:
@@ -42,7 +44,7 @@ def _scale(predicted: Floats, sizes: Floats, at: Floats, windows: Floats) -> Flo
     slope = rise.sum() / (centred @ centred) * evidence / (1 + evidence)
     trend = np.maximum(mean + slope * (at - predicted.mean()), mean / 4)
     ratios = sizes / np.interp(predicted, at, trend)
-    prior = SCALE_PRIOR * max(ratios.var() / 0.57, 1.0) * 3
+    prior = SCALE_PRIOR * ratios.var()
     return trend * (windows @ ratios + prior * ratios.mean()) / (windows.sum(axis=1) + prior)
 
 

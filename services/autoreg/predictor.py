@@ -1,5 +1,7 @@
 """Predictions from a stored formula. It needs neither Java nor the black box."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 from typing_extensions import TypedDict
 
@@ -40,6 +42,15 @@ class Predictor:
         """Terms by subjects."""
         parts = self._design(values) * self._coefficients
         return parts if len(parts) == len(self._starts) else np.add.reduceat(parts, self._starts)
+
+    def bind(self, columns: Sequence[Column]) -> Callable[[Floats], Floats]:
+        """`point` for values with these columns, among which are the inputs."""
+        places = self.places(columns)
+        return lambda values: self.point(values[:, places])
+
+    def places(self, columns: Sequence[Column]) -> list[int]:
+        place = {column.name: index for index, column in enumerate(columns)}
+        return [place[column.name] for column in self.inputs]
 
     def point(self, values: Floats) -> Floats:
         return self.formula.link.to_outcome(self.formula.intercept + self.contributions(values).sum(axis=0))

@@ -7,85 +7,106 @@ from functools import partial
 
 import numpy as np
 
-from services.autoreg.black_box import BlackBox, Trainer, train_boosting
-from services.autoreg.figures import bound, curves
+from services.autoreg.black_box import BlackBox, Learner, boosting, train_black_box
+from services.autoreg.figures import curves
 from services.autoreg.formula import Formula
-from services.autoreg.linear import least_squares
+from services.autoreg.linear import baseline
 from services.autoreg.model import Figures, Model
+from services.autoreg.predictor import Predictor
 from services.autoreg.settings import AutoRegSettings
 from services.autoreg.summary import Judged, by_importance, summarise
 from services.autoreg.training import Training
-from services.core.parallel import parallel_map
+from services.core.parallel import parallel_steps
 from services.core.progress import Progress
-from services.core.shapes import Ints
+from services.core.shapes import Floats, Ints
 from services.learners.folds import splits
 from services.learners.study import Study
 
-BASELINE_COEFFICIENTS = 2000
-
 
 @dataclass(frozen=True)
-class Search:
+class _Search:
     black_box: BlackBox
     stages: list[Formula]
     """The baseline, then the formula after each stage."""
+
+    def predictions(self, subjects: Study, progress: Progress) -> Floats:
+        """Those of each stage, and last the black box's."""
+        own = [Predictor(formula).bind(subjects.predictors)(subjects.values) for formula in self.stages]
+        return np.array([*own, self.black_box.predict(subjects.values, progress)])
 
 
 def run_autoreg(study: Study, settings: AutoRegSettings, progress: Progress) -> Model:
     settings = settings.filled(study)
     parts = splits(study, settings.folds, settings.seed)[: settings.held_out_folds]
-    with _trainer(settings, progress.part(0, 0.03, "starting the black box")) as train:
-        *trials, final = _searches(study, [own for own, _ in parts], train, settings, progress.part(0.03, 0.93))
-        judged = _judge(study, trials, [own for _, own in parts])
+    with open_learner(settings, progress.part(0, 0.03, "starting the black box")) as learner:
+        *trials, final = _searches(study, [own for own, _ in parts], learner, settings, progress.part(0.03, 0.93))
+        judged = _judge(study, trials, [own for _, own in parts], progress.part(0.93, 0.96, "held-out figures"))
         formula = by_importance(final.stages[-1], study).model_copy(update={"intervals": judged.intervals()})
-        drawn = curves(formula, final.black_box, study, settings.seed, progress.part(0.93, 0.99, "drawing curves"))
-    summary, bins = summarise(formula, final.stages, judged, final.black_box.name, study, settings.loss, settings.seed)
+        drawn = curves(formula, final.black_box, study, settings.seed, progress.part(0.96, 0.99, "curves"))
+    summary, bins = summarise(formula, final.stages, judged, final.black_box.name, study, settings)
     return Model(summary=summary, formula=formula, figures=Figures(curves=drawn, bins=bins))
 
 
 def fit_formula(study: Study, settings: AutoRegSettings, progress: Progress) -> Formula:
     """The formula alone, with no held-out figures and no intervals. `settings` are filled."""
-    with _trainer(settings, progress.part(0, 0.05)) as train:
-        black_box = train(study, progress.part(0.05, 0.4))
-        return _stages(Training(study), black_box, settings, progress.part(0.4, 1))[-1]
+    with open_learner(settings, progress.part(0, 0.05)) as learner:
+        black_box = train_black_box(study, learner, progress.part(0.05, 0.4))
+        return run_stages(Training(study), black_box, settings, progress.part(0.4, 1))[-1]
 
 
-def search(study: Study, black_box: BlackBox, settings: AutoRegSettings, progress: Progress) -> Search:
-    training = Training(study)
-    plain = [product for column in range(len(training.inputs)) for product in training.plain(column)]
-    baseline = least_squares(training, plain[:BASELINE_COEFFICIENTS], training.link(1), progress.part(0, 0.05))
-    return Search(black_box, [baseline, *_stages(training, black_box, settings, progress.part(0.05, 1))])
+def run_stages(training: Training, black_box: BlackBox, settings: AutoRegSettings, progress: Progress) -> list[Formula]:
+    """The formula after each stage. Each method's libraries are loaded only by a job that uses it."""
+    if settings.method == "optimisation":
+        from services.autoreg.published import stages as published
 
+        return published.run_stages(training, black_box, settings, progress)
+    from services.autoreg.projection import stages as projection
 
-def _stages(training: Training, black_box: BlackBox, settings: AutoRegSettings, progress: Progress) -> list[Formula]:
-    plain = [product for column in range(min(len(training.inputs), 12)) for product in training.plain(column)]
-    return [least_squares(training, plain, training.link(1), progress)] * (3 + settings.interactions)
+    return projection.run_stages(training, black_box, settings, progress)
 
 
 @contextmanager
-def _trainer(settings: AutoRegSettings, progress: Progress) -> Iterator[Trainer]:
-    yield partial(train_boosting, seed=settings.seed)
+def open_learner(settings: AutoRegSettings, progress: Progress) -> Iterator[Learner]:
+    """The black boxes that it trains can predict until it is closed."""
+    if settings.black_box != "h2o":
+        yield partial(boosting, seed=settings.seed)
+        return
+    from services.autoreg.automl.client import AutoML
+    from services.autoreg.automl.server import private_h2o
+
+    with private_h2o(progress) as client:
+        yield AutoML(client, settings.h2o_models, settings.seed).train
 
 
 def _searches(
-    study: Study, parts: list[Ints], train: Trainer, settings: AutoRegSettings, progress: Progress
-) -> list[Search]:
+    study: Study, parts: list[Ints], learner: Learner, settings: AutoRegSettings, progress: Progress
+) -> list[_Search]:
     """A search on each part, then one on the whole study."""
-    subjects = [*parts, np.arange(len(study))]
 
-    def run(place: int) -> Search:
-        own = study.take(subjects[place])
-        return search(own, train(own, Progress()), settings, Progress())
+    def search(subjects: Ints, progress: Progress, black_box: BlackBox | None = None) -> _Search:
+        training = Training(study.take(subjects))
+        share = 0.0 if black_box else 0.7 if settings.black_box == "h2o" else 0.2
+        black_box = black_box or train_black_box(training.study, learner, progress.part(0, share, "black box"))
+        stages = run_stages(training, black_box, settings, progress.part(share, 0.97, "formula"))
+        return _Search(black_box, [baseline(training, progress.part(0.97, 1, "formula")), *stages])
 
-    return parallel_map(run, range(len(subjects)), progress)
+    everyone = np.arange(len(study))
+    if settings.black_box != "h2o":
+        return parallel_steps(search, [*parts, everyone], progress.part(0, 1, "formula"))
+    # H2O has threads of its own and is slow to train, so the last search is guided by the first one's black box.
+    spans = [progress.part(0.8 * place / len(parts), 0.8 * (place + 1) / len(parts)) for place in range(len(parts))]
+    trials = list(map(search, parts, spans))
+    return [*trials, search(everyone, progress.part(0.8, 1), trials[0].black_box)]
 
 
-def _judge(study: Study, trials: list[Search], held_out: list[Ints]) -> Judged:
-    values = [study.values[own] for own in held_out]
-    pairs = list(zip(trials, values, strict=True))
+def _judge(study: Study, trials: list[_Search], held_out: list[Ints], progress: Progress) -> Judged:
+    waiting = progress.part(0, 0)
+    predictions = np.hstack(
+        [trial.predictions(study.take(own), waiting) for trial, own in zip(trials, held_out, strict=True)]
+    )
     return Judged(
         subjects=study.take(np.concatenate(held_out)),
-        stages=np.hstack([[bound(formula, study)(own) for formula in trial.stages] for trial, own in pairs]),
-        black_box=np.concatenate([trial.black_box.predict(own) for trial, own in pairs]),
+        stages=predictions[:-1],
+        black_box=predictions[-1],
         floor=0.0 if study.outcome.min() >= 0 else None,
     )

@@ -7,13 +7,13 @@ from typing import get_args
 import numpy as np
 
 from services.autoreg.accuracy import accuracy_of, rmse_interval
-from services.autoreg.figures import bound, observed_bins, places
+from services.autoreg.figures import observed_bins
 from services.autoreg.formula import Formula, Intervals, Term
 from services.autoreg.intervals import fit_intervals
 from services.autoreg.model import Bin, BlackBoxSummary, HeldOut, LevelEffect, Stage, StageName, Summary, TermSummary
 from services.autoreg.notation import Notation
 from services.autoreg.predictor import Predictor
-from services.autoreg.settings import Loss
+from services.autoreg.settings import AutoRegSettings
 from services.core.shapes import Floats
 from services.learners.folds import splits
 from services.learners.study import Study
@@ -49,15 +49,21 @@ class Judged:
         return low, high
 
 
+def _contributions(formula: Formula, study: Study) -> Floats:
+    predictor = Predictor(formula)
+    return predictor.contributions(study.values[:, predictor.places(study.predictors)])
+
+
 def by_importance(formula: Formula, study: Study) -> Formula:
-    spread = Predictor(formula).contributions(study.values[:, places(formula, study)]).std(axis=1)
+    spread = _contributions(formula, study).std(axis=1)
     return formula.model_copy(update={"terms": tuple(formula.terms[i] for i in np.argsort(-spread, kind="stable"))})
 
 
 def summarise(
-    formula: Formula, stages: Sequence[Formula], judged: Judged, black_box: str, study: Study, loss: Loss, seed: int
+    formula: Formula, stages: Sequence[Formula], judged: Judged, black_box: str, study: Study, settings: AutoRegSettings
 ) -> tuple[Summary, tuple[Bin, ...]]:
-    observed, (low, high) = judged.subjects.outcome, judged.bounds(seed)
+    observed, (low, high) = judged.subjects.outcome, judged.bounds(settings.seed)
+    loss = settings.loss
     held_out = HeldOut(
         **dict(accuracy_of(judged.predicted, observed, loss)),
         subjects=len(observed),
@@ -65,11 +71,11 @@ def summarise(
         coverage=np.mean((low <= observed) & (observed <= high)),
     )
     rival = BlackBoxSummary(**dict(accuracy_of(judged.black_box, observed, loss)), name=black_box)
-    shares = Predictor(formula).contributions(study.values[:, places(formula, study)])
+    shares = _contributions(formula, study)
     summary = Summary(
         formula=Notation().formula(formula),
         held_out=held_out,
-        in_sample=accuracy_of(bound(formula, study)(study.values), study.outcome, loss),
+        in_sample=accuracy_of(Predictor(formula).bind(study.predictors)(study.values), study.outcome, loss),
         intercept=formula.intercept,
         terms=tuple(map(_term, formula.terms, shares)),
         inputs=tuple(own.column.name for own in formula.inputs),

@@ -1,11 +1,12 @@
 """What both methods learn of a study before they search, and how their coefficients become a formula."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from copy import copy
 from itertools import count
 
 import numpy as np
 
+from services.autoreg.black_box import some
 from services.autoreg.design import Design
 from services.autoreg.formula import CategoryInput, Factor, Formula, Input, Link, NumberInput, Part, Product, Term
 from services.autoreg.notation import Notation
@@ -30,10 +31,21 @@ class Training:
             _category(column, own, study.outcome) if column.type == "category" else _number(column, own)
             for column, own in zip(study.predictors, self.values.T, strict=True)
         )
+        self._outcome_limits = _limits(self.outcome, _span(self.outcome, study.description.outcome))
+        self._outcome_shift = _outcome_shift(self.outcome, *self._outcome_limits)
         self.place = {column.name: index for index, column in enumerate(study.predictors)}
 
     def __len__(self) -> int:
         return len(self.outcome)
+
+    def part(self, size: int, seed: int) -> "Training":
+        """At most `size` of the subjects, with the inputs and limits of the whole."""
+        if len(self) <= size:
+            return self
+        part = copy(self)
+        part.study = self.study.take(some(len(self), size, seed))
+        part.outcome, part.values = part.study.outcome, np.asfortranarray(part.study.values)
+        return part
 
     def design(self, products: Sequence[Product]) -> Floats:
         return Design(self.inputs, products)(self.values)
@@ -50,10 +62,9 @@ class Training:
         name = own.column.name
         if isinstance(own, CategoryInput):
             return [(Factor(column=name, shape="in", levels=(level,)),) for level in own.levels]
-        if own.limits[0] == own.limits[1] and np.isnan(values).all():
-            return []
-        gaps = np.isnan(values).sum() >= SMALLEST_LEVEL
-        return [(Factor(column=name),), *([(Factor(column=name, shape="missing"),)] if gaps else [])]
+        line = [(Factor(name),)] if own.limits[0] < own.limits[1] else []
+        gaps = SMALLEST_LEVEL <= np.isnan(values).sum() <= len(self) - SMALLEST_LEVEL
+        return [*line, *([(Factor(name, "missing"),)] if gaps else [])]
 
     def log_shift(self, column: int) -> float | None:
         """What to add to a number before its log is taken, or None if it has none."""
@@ -61,24 +72,7 @@ class Training:
 
     def link(self, power: float) -> Link:
         """Box-Cox of the outcome, shifted where it has zeros or negative values."""
-        low, high = self._outcome_limits
-        if power == 1:
-            return Link(limits=(low, high))
-        least = min(low, 0.0)
-        return Link(
-            power=power,
-            shift=(_log_shift(np.sort(self.outcome) - least) or 0.0) - least + self._lift,
-            limits=(low, high),
-        )
-
-    @cached_property
-    def _lift(self) -> float:
-        low, high = self._outcome_limits
-        return 0.01 * (high - low) if low < 0 else 0.0
-
-    @cached_property
-    def _outcome_limits(self) -> tuple[float, float]:
-        return _limits(self.outcome, _span(self.outcome, self.study.description.outcome))
+        return Link(power=power, shift=0.0 if power == 1 else self._outcome_shift, limits=self._outcome_limits)
 
     def formula(self, products: Sequence[Product], coefficients: Floats, intercept: float, link: Link) -> Formula:
         grouped: dict[str | Product, list[Part]] = {}
@@ -143,6 +137,11 @@ def _log_shift(known: Floats) -> float | None:
     if not len(positive) or known[0] < 0:
         return None
     return 0.0 if known[0] > 0 else float(positive[len(positive) // 4])
+
+
+def _outcome_shift(outcome: Floats, low: float, high: float) -> float:
+    """Enough to make the least prediction positive."""
+    return 0.01 * (high - low) - low if low < 0 else _log_shift(np.sort(outcome)) or 0.0
 
 
 def _category(column: Column, codes: Floats, outcome: Floats) -> CategoryInput:

@@ -1,0 +1,1 @@
+"""H2O AutoML as the black box, in a JVM that belongs to one job."""

@@ -1,0 +1,1 @@
+"""The default search: average many formulas, then find the short one nearest to that average."""

@@ -1,0 +1,59 @@
+"""Two models of other kinds steady the reference: they err in other places than a sum of terms does."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from services.autoreg.black_box import some
+from services.autoreg.projection.candidates import Family
+from services.autoreg.projection.pool import Pool
+from services.autoreg.projection.reference import Reference
+from services.core.shapes import Floats
+
+BLACK_BOX_SHARE, SMOOTHER_SHARE = 0.25, 0.4
+AGREEMENT = 0.1
+"""The black box's share falls once its squared distance from the reference passes this share of the noise."""
+CENTRES, REACH = 100, 1.2
+PENALTIES = np.geomspace(1e-3, 100, 21)
+
+
+def blended(reference: Reference, black_box: Floats, pool: Pool, importance: Floats, seed: int) -> Reference:
+    expected = reference.expected
+    if pool.training.study.groups is None:  # its error is judged row by row, which a person's other rows would flatter
+        smooth, error = smoother(_coordinates(pool, importance), pool.training.outcome, seed)
+        expected = expected + SMOOTHER_SHARE * np.interp(error / reference.noise, [1.1, 1.6], [1, 0]) * (
+            smooth - expected
+        )
+    apart = np.mean((black_box - expected) ** 2) / (AGREEMENT * reference.noise)
+    return replace(reference, expected=expected + BLACK_BOX_SHARE / max(apart, 1.0) * (black_box - expected))
+
+
+def _coordinates(pool: Pool, importance: Floats) -> Floats:
+    """Subjects by predictors, stretched along those that matter."""
+    plain = [
+        place for place, own in enumerate(pool.candidates) if own.family == Family.MAIN or own.family >= Family.LEVELS
+    ]
+    weights = np.sqrt(
+        [importance[pool.training.place[pool.candidates[place].product[0].column]] + 1e-12 for place in plain]
+    )
+    return pool.rows[plain].T.clip(-3, 3) * np.sqrt(0.7 * weights / weights.sum() + 0.3 / max(len(plain), 1))
+
+
+def smoother(points: Floats, outcome: Floats, seed: int) -> tuple[Floats, float]:
+    """The fit of a Gaussian process with a Matérn kernel, by Nyström's method, and its leave-one-out squared error."""
+    centres = some(len(points), CENTRES, seed)
+    distance = cdist(points, points[centres]) / REACH
+    kernel = (1 + distance) * np.exp(-distance)
+    sizes, axes = np.linalg.eigh(kernel[centres])
+    features = kernel @ (axes[:, sizes > 1e-7] / np.sqrt(sizes[sizes > 1e-7]))
+    features -= features.mean(axis=0)
+    sizes, axes = np.linalg.eigh(features.T @ features)
+    features, centred = features @ axes, outcome - outcome.mean()
+    moments, shrunk = centred @ features, 1 / (sizes + PENALTIES[:, None])
+    misfit = len(outcome) * np.log(centred @ centred - shrunk @ moments**2) + np.log1p(sizes / PENALTIES[:, None]).sum(
+        1
+    )
+    best = shrunk[misfit.argmin()]
+    fitted, leverage = features @ (best * moments), features**2 @ best + 1 / len(outcome)
+    return outcome.mean() + fitted, float(np.mean(((centred - fitted) / (1 - leverage)) ** 2))

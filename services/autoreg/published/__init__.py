@@ -1,0 +1,1 @@
+"""The search of Granat and Maksymiuk (2020): Bayesian optimisation within each stage, and backtracking."""

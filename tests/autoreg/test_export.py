@@ -1,0 +1,122 @@
+import itertools
+import math
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from services.autoreg.export import as_sql, as_text
+from services.autoreg.formula import Factor
+from services.autoreg.notation import Notation
+from services.autoreg.training import Training
+from tests.autoreg.tables import doses, formula_of, points, records
+from tests.factories import study_of
+
+DOSE, GAIN, WARD, GRADE = 'dose "mg"); --', "total", "x1", "痛み score"
+WARDS = ["it's", 'a "b"', "Ünï\\", "None"]
+PRODUCTS = [
+    (Factor(DOSE),),
+    (Factor(DOSE, log_shift=0.0),),
+    (Factor(DOSE, low=2.0, origin=2.0, log_shift=0.0),),
+    (Factor(DOSE, origin=3.0, log_shift=1.5, power=2),),
+    (Factor(DOSE, "missing"),),
+    (Factor(GAIN, low=-1.0, origin=-1.0),),
+    (Factor(GAIN, high=0.5, origin=0.5),),
+    (Factor(GAIN, low=0.0, origin=0.0),),
+    (Factor(GAIN, low=-1.0, high=1.0, origin=1.0),),
+    (Factor(GAIN, origin=-0.5, power=3),),
+    (Factor(GAIN, "range", low=-1.0, high=0.0),),
+    (Factor(GAIN, "range", high=-1.0), Factor(DOSE, "range", low=2.0)),
+    (Factor(WARD, "in", levels=("it's", None)),),
+    (Factor(WARD, "in", levels=("Ünï\\",)),),
+    (Factor(WARD, "not_in", levels=('a "b"', "None")), Factor(GAIN)),
+    (Factor(GRADE, "in", levels=("3",)),),
+]
+
+
+def with_every_shape(power, products=PRODUCTS):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            DOSE: random.uniform(1, 5, 80),
+            GAIN: random.normal(size=80),
+            WARD: random.choice(WARDS, 80),
+            GRADE: random.integers(1, 4, 80),
+            "outcome": random.uniform(0, 4, 80).round(),
+        }
+    )
+    training = Training(study_of(frame, binary=False, categories=[GRADE], include=[DOSE, GAIN, WARD, GRADE]))
+    link = training.link(power)
+    return training.formula(products, random.normal(0, 0.05, len(products)), float(link.to_sum(np.array(2.0))), link)
+
+
+def strange_subjects():
+    values = [None, -3, 0, 2, 2.5, 900], [None, -1e6, -1, 0, 0.7, 4], [None, "new", *WARDS], [None, "3", "2"]
+    return pd.DataFrame(itertools.product(*values), columns=[DOSE, GAIN, WARD, GRADE])
+
+
+def by_text(formula, frame):
+    code = compile(as_text(formula), "formula", "exec")
+    functions = {
+        "fill": lambda value, other: other if value is None else value,
+        "clip": lambda value, low, high: min(max(value, low), high),
+        "ln": math.log,
+        "exp": math.exp,
+    }
+    scopes = [{**functions, "value": subject.get} for subject in records(frame)]
+    for scope in scopes:
+        exec(code, scope)
+    return [scope["prediction"] for scope in scopes]
+
+
+def by_sql(formula, frame):
+    database = sqlite3.connect(":memory:")
+    frame.to_sql("subjects", database, index=False)
+    found = [row[0] for row in database.execute(f"SELECT {as_sql(formula)} FROM subjects")]
+    database.close()
+    return found
+
+
+both_exports = pytest.mark.parametrize("evaluate", [by_text, by_sql])
+
+
+@both_exports
+@pytest.mark.parametrize("power", [1, 0.5, 0, -0.5, 2])
+def test_an_export_gives_the_predictors_numbers_for_every_shape_name_and_value(evaluate, power):
+    formula, subjects = with_every_shape(power), strange_subjects()
+    expected = points(formula, subjects)
+    assert len(set(expected)) > 30
+    assert evaluate(formula, subjects) == pytest.approx(expected, rel=1e-9, abs=1e-12)
+
+
+@both_exports
+def test_a_fitted_formula_is_exported(evaluate):
+    formula, subjects = formula_of(doses(300)), doses(100, seed=1)
+    assert evaluate(formula, subjects) == pytest.approx(points(formula, subjects), rel=1e-9)
+
+
+@both_exports
+def test_a_formula_with_no_terms_is_exported(evaluate):
+    assert evaluate(with_every_shape(0, []), strange_subjects()[:3]) == pytest.approx([2, 2, 2])
+
+
+@pytest.mark.parametrize("grade", [3, 3.0, " 3"])
+def test_sql_reads_a_level_as_the_endpoint_does(grade):
+    formula, subject = with_every_shape(1), pd.DataFrame([{DOSE: 2, GAIN: 1, WARD: "IT'S ", GRADE: grade}])
+    assert by_sql(formula, subject) == pytest.approx(points(formula, subject.assign(**{WARD: "it's", GRADE: "3"})))
+
+
+@pytest.mark.parametrize(
+    ("factor", "written"),
+    [
+        (Factor("bmi", low=30.0, origin=30.0), "max(bmi - 30, 0)"),
+        (Factor("crp", log_shift=0.5), "ln(crp + 0.5)"),
+        (Factor("crp", high=4.0, origin=4.0, log_shift=0.0), "ln(min(crp, 4) / 4)"),
+        (Factor("base excess", origin=-2.0, power=2), "([base excess] + 2)^2"),
+        (Factor("age", "range", low=65.0), "(age > 65)"),
+        (Factor("ward", "not_in", levels=("icu",)), '(ward != "icu")'),
+    ],
+)
+def test_factors_are_written_for_people(factor, written):
+    assert Notation().factor(factor) == written

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from services.autoreg.intervals import fit_intervals
+
+ERRORS = {
+    "even": lambda p, random: random.normal(size=len(p)),
+    "growing": lambda p, random: p * random.normal(size=len(p)),
+    "skewed": lambda p, random: p * (random.exponential(size=len(p)) - 1),
+    "heavy": lambda p, random: random.standard_t(2.5, len(p)),
+    "widest in the middle": lambda p, random: (3 - np.abs(p - 3)) * random.normal(size=len(p)),
+}
+
+
+@pytest.mark.parametrize("subjects", [25, 100, 2000])
+@pytest.mark.parametrize("kind", ERRORS)
+def test_intervals_cover_95_percent_of_low_and_of_high_predictions(kind, subjects):
+    random, shares = np.random.default_rng(0), []
+    new = np.linspace(1, 5, 1000)
+    for _ in range(40):
+        predicted = random.uniform(1, 5, subjects)
+        low, high = fit_intervals(predicted, predicted + ERRORS[kind](predicted, random), None).around(new)
+        observed = new + ERRORS[kind](new, random)
+        shares.append(((low <= observed) & (observed <= high)).reshape(5, -1).mean(axis=1))
+    assert 0.935 < np.mean(shares) < 0.975
+    assert np.mean(shares, axis=0).min() > (0.93 if subjects > 100 else 0.89)
+
+
+def test_predictions_that_are_all_alike_or_all_right_still_get_an_interval():
+    low, high = fit_intervals(np.zeros(999), np.linspace(-1, 1, 999), None).around(np.zeros(1))
+    assert (low[0], high[0]) == pytest.approx((-0.95, 0.95), abs=0.005)
+    assert np.ravel(fit_intervals(np.arange(50.0), np.arange(50.0), 0.0).around(np.ones(1))) == pytest.approx([1, 1])

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from tests.autoreg.tables import doses, model_of, numbers, predict, records
+
+SUBJECT = {"age": 60, "capital-gain": 3, "weight": 90, "smoker": "yes", "genotype": "G/G", "noise": 0}
+
+
+@pytest.fixture(scope="module")
+def formula():
+    return model_of(doses(800), held_out_folds=2).formula
+
+
+def one(formula, **changes):
+    return predict(formula, [SUBJECT | changes])[0]
+
+
+def test_a_prediction_is_the_link_of_the_intercept_and_the_contributions(formula):
+    assert (formula.link.power, formula.link.shift) == (0, 0)
+    for result in predict(formula, records(doses(50, seed=1))):
+        assert list(result["contributions"]) == [term.name for term in formula.terms]
+        assert result["prediction"] == pytest.approx(np.exp(formula.intercept + sum(result["contributions"].values())))
+        assert result["interval"][0] < result["prediction"] < result["interval"][1]
+
+
+def test_an_ordinary_subject_has_no_notes_however_its_numbers_are_written(formula):
+    assert one(formula)["notes"] == []
+    assert one(formula) == one(formula, **{"capital-gain": 3.0}) == one(formula, **{"capital-gain": "3"})
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "note"),
+    [
+        ("capital-gain", 0, '"capital-gain" is below the study\'s range: it was held at'),
+        ("capital-gain", -5, '"capital-gain" is below the study\'s range: it was held at'),
+        ("capital-gain", 5000, '"capital-gain" is above the study\'s range: it was held at'),
+        ("age", 1e300, '"age" is above the study\'s range: it was held at'),
+        ("age", 105, '"age" is above the study\'s range: the formula is extrapolated'),
+        ("weight", None, '"weight" is missing: it was taken as'),
+        ("genotype", None, '"genotype" is missing: it was treated as for the study\'s subjects'),
+        ("smoker", None, '"smoker" is missing: it was taken as "no"'),
+        ("smoker", "pipe", '"smoker" has a level that the study never saw: it was taken as "no"'),
+    ],
+)
+def test_a_strange_value_gets_a_sane_prediction_and_a_note(formula, column, value, note):
+    result = one(formula, **{column: value})
+    assert 0 <= result["interval"][0] < result["prediction"] < 1.5 * doses(800)["outcome"].max()
+    assert np.isfinite([*result["interval"], *result["contributions"].values()]).all()
+    assert result["notes"][0].startswith(note)
+
+
+def test_what_a_note_says_is_what_was_done(formula):
+    weight = next(own for own in formula.inputs if own.column.name == "weight")
+    assert one(formula, smoker="pipe")["prediction"] == one(formula, smoker="no")["prediction"]
+    assert one(formula, weight=None)["prediction"] == one(formula, weight=weight.fill)["prediction"]
+    assert one(formula, weight=1e4)["prediction"] == one(formula, weight=weight.limits[1])["prediction"]
+
+
+def test_a_prediction_beyond_the_outcomes_range_is_held_and_says_so():
+    frame = numbers(200, 4, lambda x, error: x.sum(axis=0) + 0.1 * error)
+    (result,) = predict(model_of(frame, held_out_folds=1).formula, [{f"x{place}": 5 for place in range(4)}])
+    assert frame["outcome"].max() < result["prediction"] < 15
+    assert result["notes"][-1].startswith("The prediction was held at")
+
+
+def test_no_subjects_get_no_predictions(formula):
+    assert predict(formula, []) == []
