@@ -22,7 +22,9 @@ class Subjects(BaseModel):
     """`null` is a value that was not measured. An input that is absent is an error, and other keys are ignored."""
 
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"subjects": [{"age": 61, "sex": "female", "cholesterol": None}]}]}
+        json_schema_extra={
+            "examples": [{"subjects": [{"age": 61, "sex": "female", "cholesterol": None, "drug": "no"}]}]
+        }
     )
 
     subjects: list[dict[str, Any]]

@@ -2,7 +2,7 @@
 
 import typer
 
-from cli import database, keys, serve
+from cli import analyses, database, demo, keys, serve, stored
 from cli.failures import reported
 
 app = typer.Typer(
@@ -13,6 +13,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+for command in (demo.demo, analyses.analyze, analyses.autoreg, stored.score, stored.report, demo.synthetic):
+    app.command()(command)
 for command in (serve.serve, serve.worker, database.migrate, database.backup):
     app.command()(command)
 app.add_typer(keys.app, name="keys")

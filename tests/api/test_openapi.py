@@ -4,11 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+from services.backend import Backend
 from services.specs import parse_spec
+from tests.cohorts import run_queued
 from tests.conftest import stores
+from tests.hospital import INTENDED_USE
 from tests.service import Service, expect
 
-EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "8")
+EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "10")
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
 def test_the_docs_load_nothing_from_elsewhere(client):
@@ -34,9 +38,6 @@ def test_every_call_has_an_example_with_its_body(client):
 
 def test_no_generated_request_gives_a_500_or_an_undocumented_answer(request, tmp_path):
     """On Postgres, which refuses more than SQLite does. Calls get real ids, so that they reach past their 404."""
-    from services.backend import Backend
-    from tests.cohorts import run_queued
-
     with Service(tmp_path, **stores(request, "postgres")) as service:
         service.serve("--no-worker")
         backend = Backend(service.config)
@@ -46,25 +47,28 @@ def test_no_generated_request_gives_a_500_or_an_undocumented_answer(request, tmp
         ids["cross_validation_id"] = service.get("/v1/cross-validations")["items"][0]["id"]
         ids["job_id"] = service.get("/v1/jobs")["items"][0]["id"]
         backend.db.engine.dispose()
-        real = "\n".join(f'"path.{name}" = "{value}"' for name, value in ids.items())
-        (tmp_path / "schemathesis.toml").write_text(
-            f'[[operations]]\nexclude-method = "DELETE"\n[operations.parameters]\n{real}\n'
-        )
-        checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+        deployment = {"rule_set_id": service.rule_set_id, "intended_use": INTENDED_USE}
+        expect(201, service.http.put("/v1/deployments/real", json=deployment))
+        real = {f"path.{name}": value for name, value in (ids | {"name": "real"}).items()}
+        real |= {"body.dataset_id": service.dataset_id, "body.outcome": "outcome"}
+        lines = (f'"{name}" = "{value}"' for name, value in real.items())
+        (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
 
-        run = subprocess.run(
-            [
-                *(Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"),
-                *("--header", f"Authorization: Bearer {service.key}", "--checks", checks, "--seed", "1"),
-                *("--phases", "examples,fuzzing", "--max-examples", EXAMPLES, "--suppress-health-check", "all"),
-                *("--request-timeout", "120"),
-            ],
-            cwd=tmp_path,
-            env={**os.environ, "NO_PROXY": "127.0.0.1"},
-            capture_output=True,
-            text=True,
-        )
+        for deleting in ("--exclude-method", "--include-method"):
+            run = subprocess.run(
+                [
+                    *(Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"),
+                    *("--header", f"Authorization: Bearer {service.key}", "--checks", CHECKS, "--seed", "1"),
+                    *("--phases", "examples,fuzzing", "--max-examples", EXAMPLES, "--suppress-health-check", "all"),
+                    *("--request-timeout", "120", deleting, "DELETE"),
+                ],
+                cwd=tmp_path,
+                env={**os.environ, "NO_PROXY": "127.0.0.1"},
+                capture_output=True,
+                text=True,
+            )
+            assert run.returncode == 0, f"{run.stdout[-6000:]}{run.stderr}{service.logs('request_crashed')}"
 
-        assert run.returncode == 0, f"{run.stdout[-6000:]}{run.stderr}{service.logs('request_crashed')}"
         answered = {(line["route"], line["status"]) for line in service.logs("request")}
         assert ("/v1/rule-sets/{rule_set_id}/score", 200) in answered
+        assert ("/v1/datasets/{dataset_id}", 200) in answered
