@@ -13,9 +13,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (demo.demo, analyses.analyze, analyses.autoreg, stored.score, stored.report, demo.synthetic):
-    app.command()(command)
-for command in (serve.serve, serve.worker, database.migrate, database.backup):
+CLIENTS = (demo.demo, analyses.analyze, analyses.autoreg, stored.score, stored.report, demo.synthetic)
+for command in (*CLIENTS, serve.serve, serve.worker, database.migrate, database.backup):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 

@@ -1,0 +1,103 @@
+"""`casewise demo`, and `casewise synthetic`, which writes the demo's cohort."""
+
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from cli.analyses import run_and_show
+from cli.options import Overwrite, Report, Source
+from cli.output import Output
+from cli.results import RULE_SET
+from cli.summaries.rule_set import MOST_RULES, print_rule_text
+from cli.summaries.study import percent
+from cli.terminal import heading, say, say_whole
+
+if TYPE_CHECKING:
+    from cli.client import Client
+
+SUBJECTS = 4000
+OUTCOME = "death"
+FILE_NAME = "synthetic-cohort.csv"
+INTRODUCTION = (
+    f"This cohort of {SUBJECTS:,} subjects is synthetic. High blood pressure, cholesterol and weight raise the risk of "
+    "death, except on a heart failure drug, where low ones do. Nothing tells casewise so: it trains a lasso, and looks "
+    "for the subjects whom the lasso gets right and wrong. A first run also compiles the search, so it takes longer."
+)
+NEW_SUBJECT = {
+    "age": 72,
+    "sex": "male",
+    "smoker": "no",
+    "diabetes": "no",
+    "bmi": 28.5,
+    "systolic_bp": 151,
+    "cholesterol": 6.3,
+    "crp": None,
+    "heart_rate": 76,
+    "heart_failure_drug": "yes",
+}
+
+
+def synthetic(
+    file: Annotated[Path | None, Argument(metavar="[FILE.csv]", help=f"By default, {FILE_NAME}.")] = None,
+    subjects: Annotated[int, Option(min=1, max=1_000_000)] = SUBJECTS,
+    seed: Annotated[int, Option(min=0, help="Another seed gives other subjects from the same population.")] = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a synthetic cardiovascular cohort to practise on."""
+    saved = Output(file, FILE_NAME, overwrite=overwrite).write([_cohort_csv(subjects, seed)])
+    say_whole(f"{subjects:,} synthetic subjects: {saved}")
+
+
+def demo(
+    port: Annotated[int, Option(envvar="CASEWISE_PORT", min=0, max=65535, help="0 takes a free one.")] = 0,
+    report: Report = None,
+    overwrite: Overwrite = False,
+    stay: Annotated[bool, Option("--stay/--exit", help="Whether the service stays up afterwards.")] = True,
+) -> None:
+    """Analyse a synthetic cohort, and leave the service up to try."""
+    from cli.connection import local, new_key
+
+    page, key = Output(report, "casewise-demo.html", overwrite=overwrite), new_key()
+    say(INTRODUCTION)
+    with local(key, worker=True, port=port) as client:
+        with tempfile.TemporaryDirectory() as folder:
+            source = Source(Path(folder) / FILE_NAME)
+            source.file.write_bytes(_cohort_csv(SUBJECTS, seed=0))
+            spec = {"kind": RULE_SET.job, "outcome": OUTCOME}
+            rule_set_id = run_and_show(client, RULE_SET, spec, source, page, keep_dataset=stay)
+        _score_a_subject(client, RULE_SET.path(client, rule_set_id))
+        if stay:
+            with suppress(KeyboardInterrupt):
+                heading("The service is up until you press Ctrl-C")
+                say_whole(f"Docs: {client.address}/docs")
+                say_whole(f"Key, for Authorize on that page: {key}")
+                while client.get("/healthz"):
+                    time.sleep(1)
+
+
+def _cohort_csv(subjects: int, seed: int) -> bytes:
+    from cli.cohort import cardiovascular_cohort
+
+    return cardiovascular_cohort(subjects, seed).to_csv(index=False).encode()
+
+
+def _score_a_subject(client: "Client", path: str) -> None:
+    rule_set = client.get(path)
+    study = rule_set["study"]
+    (score,) = client.post(f"{path}/score", {"subjects": [NEW_SUBJECT]})["results"]
+    risk, usual = percent(score["calibrated_risk"]), percent(study["events"] / study["subjects"])
+    heading("A new synthetic subject")
+    for line in (
+        ", ".join(f"{name} {'not measured' if value is None else value}" for name, value in NEW_SUBJECT.items()),
+        f"Calibrated risk of {OUTCOME}: {risk}, against {usual} in the cohort.",
+        f'The lasso gives a risk of {percent(score["risk"])} and predicts "{score["prediction"]}". '
+        f"The chance that this prediction is right is {percent(score['reliability'])}.",
+        f"Category: {score['category'].replace('_', ' ')}",
+    ):
+        say(line, indent=1)
+    for rule in [rule for rule in rule_set["rules"] if rule["id"] in score["rule_ids"]][:MOST_RULES]:
+        print_rule_text(rule)

@@ -1,0 +1,1 @@
+"""The API's results, printed for a person."""

@@ -1,0 +1,63 @@
+"""What every summary says: of whom it speaks, and what was left out."""
+
+from cli.options import Json, in_options
+from cli.terminal import heading, say
+
+MOST_NAMES = 12
+
+
+def percent(rate: float | None) -> str:
+    """Nearly all is never shown as all, nor nearly none as none."""
+    if rate is None:
+        return "-"
+    return f"{rate if rate in (0, 1) else min(max(rate, 0.001), 0.999):.1%}"
+
+
+def title_of(column: Json) -> str:
+    return column["label"] or column["name"]
+
+
+def print_study(result: Json) -> None:
+    study = result["study"]
+    subjects, outcome = study["subjects"], title_of(study["outcome"])
+    heading(f"{outcome} in {result['provenance']['filename']}")
+    if study["labels"]:
+        event_rate = percent(study["events"] / subjects)
+        say(
+            f'{subjects:,} subjects, of whom {study["events"]:,} ({event_rate}) have the event, "{study["labels"][1]}".'
+        )
+    else:
+        say(f"{subjects:,} subjects.")
+    for note in result["notes"]:
+        say(f"Note: {in_options(note)}", style="yellow")
+
+
+def print_left_out(study: Json) -> None:
+    lacking = {"outcome": study["without_outcome"], "supplied prediction": study["without_prediction"]}
+    lines = [f"Rows with no {what}: {rows:,}" for what, rows in lacking.items() if rows]
+    by_reason: dict[str, list[str]] = {}
+    for each in study["left_out"]:
+        by_reason.setdefault(each["reason"], []).append(each["column"])
+    lines += [f"{_names(columns)}: {in_options(reason)}" for reason, columns in by_reason.items()]
+    _print_list("Left out", lines)
+
+
+def print_reading(dataset: Json) -> None:
+    by_note: dict[str, list[str]] = {}
+    for column in dataset["columns"]:
+        if column["note"]:
+            by_note.setdefault(column["note"], []).append(column["name"])
+    lines = [*dataset["notes"], *(f"{_names(columns)}: {note}" for note, columns in by_note.items())]
+    _print_list("How the file was read", [in_options(line) for line in lines])
+
+
+def _names(columns: list[str]) -> str:
+    more = len(columns) - MOST_NAMES
+    return ", ".join(columns[:MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _print_list(title: str, lines: list[str]) -> None:
+    if lines:
+        heading(title)
+    for line in lines:
+        say(line, indent=1)
