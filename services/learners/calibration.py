@@ -3,7 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
+from numba import njit
+from scipy.special import expit
 
 from services.core.progress import Progress
 from services.core.shapes import Floats, Ints, Mask, Record
@@ -35,8 +36,18 @@ class Scale(Record):
         return cls(probability=probability, mean=mean, deviation=deviation, low=low, high=high)
 
     def __call__(self, output: Floats) -> Floats:
-        raw = logit(np.minimum(np.maximum(output, SUREST), 1 - SUREST)) if self.probability else output
-        return np.minimum(np.maximum((raw - self.mean) / self.deviation, self.low), self.high)
+        return _standardise(
+            np.ascontiguousarray(output), self.probability, self.mean, self.deviation, self.low, self.high
+        )
+
+
+@njit(cache=True, nogil=True)
+def _standardise(output: Floats, probability: bool, mean: float, deviation: float, low: float, high: float) -> Floats:
+    """Compiled, since NumPy's calls would cost a single subject more than the trees do."""
+    if probability:
+        held = np.clip(output, SUREST, 1 - SUREST)
+        output = np.log(held / (1 - held))
+    return np.clip((output - mean) / deviation, low, high)
 
 
 class Line(Record):
@@ -99,7 +110,7 @@ class Calibrator(Record):
     def correction(self, values: Floats, score: Floats) -> Floats:
         """What the trees add to the line's log odds. `values` holds `predictors` only."""
         uses_score = len(self.predictors) < len(self.trees.used)
-        return self.trees.predict(np.column_stack([values, score]) if uses_score else values, raw=True)
+        return self.trees.predict(np.concatenate((values, score[:, None]), axis=1) if uses_score else values, raw=True)
 
     def chance(self, values: Floats, score: Floats, subgroups: Mask) -> Floats:
         return expit(self.line.log_odds(score, subgroups) + self.correction(values, score))

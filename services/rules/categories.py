@@ -3,6 +3,7 @@
 from typing import Any, Literal, get_args
 
 import numpy as np
+from numba.extending import register_jitable
 
 from services.core.shapes import Ints, Mask, Record
 from services.learners.rates import ClassRates, Interval, class_rates, rate, rate_fields
@@ -13,6 +14,7 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 NOT_COVERED = CATEGORIES.index("not_covered")
 
 
+@register_jitable
 def categorise(easy: Mask, difficult: Mask) -> Ints:
     """Each subject's index in CATEGORIES, from whether any easy and any difficult rule holds."""
     return (easy + 2 * difficult - 1) % len(CATEGORIES)

@@ -106,20 +106,18 @@ class RuleMatcher:
         distinct = sorted(dict.fromkeys(chain.from_iterable(rules)), key=lambda condition: condition.column)
         index = {condition: position for position, condition in enumerate(distinct)}
         self.conditions = Matcher(distinct, columns)
-        self._members = np.array([index[condition] for rule in rules for condition in rule], np.int64)
-        self._starts = np.cumsum([0, *map(len, rules)])
+        self.members = np.array([index[condition] for rule in rules for condition in rule], np.int64)
+        self.starts = np.cumsum([0, *map(len, rules)])
+        """Where each rule's conditions begin in `members`."""
 
     def __call__(self, values: Floats) -> Mask:
         """Rules by subjects."""
-        return self.all_of(self.conditions(values))
-
-    def all_of(self, met: Mask) -> Mask:
-        """From conditions by subjects to rules by subjects."""
-        return _all_of(met, self._members, self._starts)
+        return all_of(self.conditions(values), self.members, self.starts)
 
 
 @njit(cache=True, nogil=True)
-def _all_of(met: Mask, members: Ints, starts: Ints) -> Mask:
+def all_of(met: Mask, members: Ints, starts: Ints) -> Mask:
+    """From conditions by subjects to rules by subjects."""
     holds = np.ones((len(starts) - 1, met.shape[1]), np.bool_)
     for rule in range(len(holds)):
         for condition in members[starts[rule] : starts[rule + 1]]:

@@ -1,11 +1,12 @@
 """Mined rules put into words and figures."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from services.core.shapes import Floats, Ints, Mask
-from services.learners.rates import Rate, wilson
+from services.learners.rates import wilson
 from services.rules.categories import CATEGORIES, Category, Figures
 from services.rules.conditions import Conditions, rule_text
 from services.rules.paper import SIDES, Side
@@ -14,42 +15,58 @@ from services.rules.rule_set import CategoryFigures, Estimate, Kind, PredictorCo
 
 NOTICEABLE = 0.025
 """A smaller difference in accuracy explains nothing."""
+PRIOR_SUBJECTS = 40
+"""A rule's own subjects are weighed against their held-out reliability as if that came from this many more."""
+BLIND_SIGNAL = 3.0
+"""In standard errors. It is high, since a rule set has many rules, each chosen for looking extreme."""
 
 
-def describe_rules(
-    side: Side, rules: list[Conditions], holds: Mask, predictions: Predictions, confidence: Floats, shift: float | None
-) -> Iterator[Rule]:
-    """`confidence` is each subject's accuracy as the model itself expects it."""
-    columns, free = {column.name: column for column in predictions.study.predictors}, np.ones(len(predictions), bool)
-    for number, (conditions, covered) in enumerate(zip(rules, holds, strict=True), 1):
-        figures, own = Figures.of(predictions, covered), float(confidence[covered].mean())
-        assert figures is not None
-        corrected = None if shift is None else _corrected(side, figures, shift, predictions.people(covered))
-        yield Rule(
-            id=f"{side[0].upper()}{number}",
-            category=side,
-            text=rule_text(conditions, columns),
-            conditions=conditions,
-            kind="sure" if side == "easy" else _kind(corrected, own, float(predictions.correct.mean())),
-            corrected=corrected and Estimate(accuracy=corrected.value, accuracy_interval=corrected.interval),
-            own_confidence=own,
-            support=figures.subjects,
-            added=int((covered & free).sum()),
-            in_sample=figures,
-        )
-        free &= ~covered
+@dataclass(frozen=True)
+class RuleWriter:
+    predictions: Predictions
+    confidence: Floats
+    """Each subject's accuracy as the model itself expects it."""
+    reliability: Floats
+    """Each subject's, from a calibration that it had no part in."""
+    confirmed: bool
+    """Whether the rules passed a test against real outcomes that chance would fail."""
 
+    def describe(self, side: Side, rules: list[Conditions], holds: Mask, shift: float | None) -> Iterator[Rule]:
+        columns = {column.name: column for column in self.predictions.study.predictors}
+        free = np.ones(len(self.predictions), np.bool_)
+        for number, (conditions, covered) in enumerate(zip(rules, holds, strict=True), 1):
+            figures = Figures.of(self.predictions, covered)
+            assert figures is not None
+            corrected = None if shift is None else self._corrected(side, covered, figures.accuracy, shift)
+            yield Rule(
+                id=f"{side[0].upper()}{number}",
+                category=side,
+                text=rule_text(conditions, columns),
+                conditions=conditions,
+                kind="sure" if side == "easy" else self._kind(covered, corrected),
+                corrected=corrected,
+                own_confidence=self.confidence[covered].mean(),
+                support=figures.subjects,
+                added=(covered & free).sum(),
+                in_sample=figures,
+            )
+            free &= ~covered
 
-def _corrected(side: Side, figures: Figures, shift: float, people: int) -> Rate:
-    """Luck may make held-out subjects look better than a rule's own. That earns a rule nothing."""
-    accuracy = float(np.clip(figures.accuracy + (min(shift, 0) if side == "easy" else max(shift, 0)), 0, 1))
-    return Rate(accuracy, wilson(accuracy, people))
+    def _corrected(self, side: Side, covered: Mask, in_sample: float, shift: float) -> Estimate:
+        # Luck may make held-out subjects look better than a rule's own. That earns a rule nothing.
+        shifted = np.clip(in_sample + (min(shift, 0) if side == "easy" else max(shift, 0)), 0, 1)
+        people = self.predictions.people(covered)
+        accuracy = float(np.average([shifted, self.reliability[covered].mean()], weights=[people, PRIOR_SUBJECTS]))
+        return Estimate(accuracy=accuracy, accuracy_interval=wilson(accuracy, people))
 
-
-def _kind(corrected: Rate | None, own_confidence: float, overall: float) -> Kind:
-    if corrected and corrected.interval[1] < own_confidence:
-        return "blind_spot"
-    return "unsure" if own_confidence < overall - NOTICEABLE else "unexplained"
+    def _kind(self, covered: Mask, corrected: Estimate | None) -> Kind:
+        own = float(self.confidence[covered].mean())
+        error = np.sqrt(own * (1 - own) / self.predictions.people(covered))
+        if corrected and own - corrected.accuracy > max(BLIND_SIGNAL * error, 2 * NOTICEABLE):
+            return "blind_spot"
+        if own < self.predictions.correct.mean() - NOTICEABLE:
+            return "unsure"
+        return "blind_spot" if self.confirmed else "unexplained"
 
 
 def predictor_cover(

@@ -1,12 +1,11 @@
 """Whether a subject is enough like the study's subjects to be judged."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from services.core.shapes import Floats, Record
-from services.learners.ranges import Ranges
+from services.core.shapes import Floats, Mask, Record
+from services.learners.ranges import Range, Ranges
 from services.tables.table import Column
 
 ORDINARY = 0.995
@@ -15,7 +14,7 @@ MOSTLY_MISSING = 0.5
 
 
 class Likeness(Record):
-    """It is of the predictors that scoring uses. A supplied prediction is not among them."""
+    """It is of the inputs that scoring uses, but for a supplied risk or label, which may take any value it can."""
 
     ranges: Ranges
     most_missing: int
@@ -39,31 +38,41 @@ class Likeness(Record):
             most_outside=max(2, len(columns) // 4),
         )
 
-    def reasons(self, values: Floats, columns: Sequence[Column]) -> dict[int, str]:
-        """Why each declined subject is so, by index. It names columns and never a value."""
-        reasons = {}
-        for cells, most, fault in (
-            (self.ranges.outside(values) | self.ranges.unseen(values), self.most_outside, "outside the study's range"),
-            (self.ranges.far_outside(values), self.most_far, "far outside the study's range"),
-            (np.isnan(values), self.most_missing, "missing"),
-        ):
-            for subject in np.flatnonzero(cells.sum(axis=1) > most).tolist():
-                names = [f'"{columns[index].name}"' for index in np.flatnonzero(cells[subject])]
-                listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-                verb = "is" if len(names) == 1 else "are"
-                reasons[subject] = f"{len(names)} of the {len(columns)} inputs {verb} {fault}: {listed}."
-        return reasons
+    def judge(self, values: Floats, columns: Sequence[Column]) -> tuple[dict[int, str], dict[int, list[str]]]:
+        """By subject: why it is declined, and what was done about each value that the study never saw.
 
-    def notes(self, values: Floats, columns: Sequence[Column]) -> dict[int, list[str]]:
-        """What was done about each value that the study never saw, by subject."""
-        notes = defaultdict(list)
-        for subject, index in np.argwhere(self.ranges.outside(values) | self.ranges.unseen(values)).tolist():
-            name, span = columns[index].name, self.ranges.ranges[index]
-            notes[subject].append(
-                f'"{name}" is outside the study\'s range, {span.low:g} to {span.high:g}. Conditions were tested on '
-                "the value as sent, and risks treat it as the nearer end of the range."
-                if span
-                else f'"{name}" has a level that the study never saw. It meets no condition, and risks treat it as a '
-                "rare level."
+        Both name columns, and never a value.
+        """
+        declined: dict[int, str] = {}
+        notes: dict[int, list[str]] = {}
+        if np.count_nonzero(new := self.ranges.outside(values) | self.ranges.unseen(values)):
+            declined |= _too_many(new, self.most_outside, "outside the study's range", columns)
+            declined |= _too_many(
+                self.ranges.far_outside(values), self.most_far, "far outside the study's range", columns
             )
-        return notes
+            for subject, index in np.argwhere(new).tolist():
+                notes.setdefault(subject, []).append(_note(columns[index].name, self.ranges.ranges[index]))
+        if np.count_nonzero(missing := np.isnan(values)) > self.most_missing:
+            declined |= _too_many(missing, self.most_missing, "missing", columns)
+        return declined, notes
+
+
+def _too_many(cells: Mask, most: int, fault: str, columns: Sequence[Column]) -> dict[int, str]:
+    reasons = {}
+    for subject in np.flatnonzero(cells.sum(axis=1) > most).tolist():
+        names = [f'"{columns[index].name}"' for index in np.flatnonzero(cells[subject]).tolist()]
+        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+        verb = "is" if len(names) == 1 else "are"
+        reasons[subject] = f"{len(names)} of the {len(columns)} inputs {verb} {fault}: {listed}."
+    return reasons
+
+
+def _note(name: str, span: Range | None) -> str:
+    if span is None:
+        return (
+            f'"{name}" has a level that the study never saw. It meets no condition, and risks treat it as a rare level.'
+        )
+    return (
+        f'"{name}" is outside the study\'s range, {span.low:g} to {span.high:g}. Conditions were tested on the value '
+        "as sent, and risks treat it as the nearer end of the range."
+    )

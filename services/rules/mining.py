@@ -9,7 +9,7 @@ from services.crossval.result import CrossValidation
 from services.learners.folds import splits
 from services.learners.study import Study
 from services.rules.categories import CATEGORIES, NOT_COVERED, by_category, by_stratum, categorise
-from services.rules.description import describe_rules, notes_on, predictor_cover
+from services.rules.description import RuleWriter, notes_on, predictor_cover
 from services.rules.figures import ReportFigures
 from services.rules.finding import FINAL, IN_FOLD, Finding, find
 from services.rules.held_out import Fold, HeldOutSide, held_out_reliability, holds
@@ -39,14 +39,13 @@ def mine(study: Study, cross_validation: CrossValidation, settings: MiningSettin
     own = {side: holds(finding.rules[side], predictions) for side in SIDES}
     # A side that ends with no rules will place no one, whatever the folds found.
     held_out_category = categorise(*(held_out[side].covered & bool(finding.rules[side]) for side in SIDES))
-    in_sample_category = categorise(*(own[side].any(axis=0) for side in SIDES))
+    in_sample_category = categorise(*(own[side].sum(axis=0) > 0 for side in SIDES))
     held_out_category[declined] = in_sample_category[declined] = NOT_COVERED
 
-    confidence = own_chances(predictions).right
+    reliability = held_out_reliability(folds, predictions)
+    writer = RuleWriter(predictions, own_chances(predictions).right, reliability, settings.selection is not None)
     rules = tuple(
-        rule
-        for side in SIDES
-        for rule in describe_rules(side, finding.rules[side], own[side], predictions, confidence, held_out[side].shift)
+        rule for side in SIDES for rule in writer.describe(side, finding.rules[side], own[side], held_out[side].shift)
     )
     unseen, seen = by_category(predictions, held_out_category), by_category(predictions, in_sample_category)
     categories = {name: CategoryFigures(held_out=unseen[name], in_sample=seen[name]) for name in CATEGORIES}
@@ -61,7 +60,7 @@ def mine(study: Study, cross_validation: CrossValidation, settings: MiningSettin
         tolerance=model.tolerance,
     )
     figures = ReportFigures(
-        calibration=calibration_bins(held_out_reliability(folds, predictions), predictions),
+        calibration=calibration_bins(reliability, predictions),
         candidates=candidate_plane(finding.candidates, predictions, settings.seed),
         subject_map=subject_map([rule.id for rule in rules], met, in_sample_category, predictions, settings.seed),
         sweeps=tuple(sweeps(finding, folds, predictions, declined, settings.filters)),
@@ -89,11 +88,14 @@ def _scoring(study: Study, cross_validation: CrossValidation, finding: Finding) 
     needed = in_rules | finding.reliability.inputs | set(cross_validation.model.inputs)
     positions = [index for index, column in enumerate(study.predictors) if column.name in needed]
     predictors, values = [study.predictors[index] for index in positions], study.values[:, positions]
+    inputs = (*predictors, *filter(None, [study.supplied_column]))
+    if study.supplied is not None and not study.binary:
+        predictors, values = list(inputs), np.column_stack([values, study.supplied])
     scoring = Scoring(
-        inputs=(*predictors, *filter(None, [study.supplied_column])),
+        inputs=inputs,
         supplied=study.supplied_column is not None,
         model=cross_validation.model,
         reliability=finding.reliability,
         likeness=Likeness.of(values, predictors),
     )
-    return scoring, list(scoring.likeness.reasons(values, predictors))
+    return scoring, list(scoring.likeness.judge(values, predictors)[0])

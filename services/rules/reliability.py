@@ -13,6 +13,8 @@ from services.rules.conditions import Conditions, RuleMatcher
 from services.rules.predictions import Predictions
 from services.tables.table import Column
 
+NO_SUBGROUPS = np.zeros((0, 0), np.bool_)
+
 
 class Chances(NamedTuple):
     event: Floats | None
@@ -53,7 +55,7 @@ class Reliability(Record):
         """A function of values in these columns and of the model's output."""
         position = {column.name: index for index, column in enumerate(columns)}
         used = np.array([position[name] for name in self.predictors], np.int64)
-        inside = RuleMatcher(self.blind_spots, columns)
+        inside = RuleMatcher(self.blind_spots, columns) if self.blind_spots else lambda _: NO_SUBGROUPS
 
         def chances(values: Floats, output: Floats) -> Chances:
             chance = self.calibrator.chance(values.take(used, axis=1), self.scale(output), inside(values))
@@ -64,7 +66,7 @@ class Reliability(Record):
 
 def own_chances(predictions: Predictions) -> Chances:
     """What the model itself expects: its output calibrated, with no regard to who the subject is."""
-    score, nobody = _scale(predictions)(predictions.output), np.zeros((0, len(predictions)), np.bool_)
+    score, nobody = _scale(predictions)(predictions.output), NO_SUBGROUPS.reshape(0, len(predictions))
     chance = expit(Line.fit(score, nobody, _target(predictions)).log_odds(score, nobody))
     return chances_from(chance, predictions.output, predictions.cutoff)
 

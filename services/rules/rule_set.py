@@ -29,11 +29,12 @@ class Rule(Record):
     text: str
     conditions: Conditions
     kind: Kind
-    """An easy rule is `sure`. In a difficult one the model is `unsure` and knows it, or has a `blind_spot`, where it is
-    more wrong than its own calibrated confidence expects. `unexplained` means that neither is shown."""
+    """An easy rule is `sure`. In a difficult one the model is `unsure` and knows it, or has a `blind_spot`, where it
+    is more wrong than its own calibrated confidence expects. A rule of the paper's may be `unexplained`: neither is
+    shown."""
     corrected: Estimate | None
-    """The accuracy to expect on new subjects: the in-sample one, less what rules of this category lost on held-out
-    subjects when the mining was repeated. Null if the repeats found no such rule."""
+    """The accuracy to expect on new subjects: the in-sample one, less what such rules lost on held-out subjects when
+    the mining was repeated, and drawn towards the held-out reliability. Null if the repeats found no such rule."""
     own_confidence: float
     """The accuracy that the model's calibrated output expects for these subjects."""
     support: int

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from typing_extensions import TypedDict
 
 from services.core.shapes import Floats, Ints, Mask
 from services.learners.study import Label
-from services.rules.categories import CATEGORIES, Category, categorise
-from services.rules.conditions import RuleMatcher
+from services.rules.categories import CATEGORIES, NOT_COVERED, Category, categorise
+from services.rules.conditions import RuleMatcher, all_of
 from services.rules.rule_set import RuleSet
 
 CHUNK = 2000
@@ -35,92 +36,104 @@ class Score(TypedDict):
 
 
 class Placement(NamedTuple):
-    output: Floats
-    holds: Mask
-    """Rules by subjects. None holds for a declined subject."""
+    """Where subjects fall. Pairs are a subject's index and another, and a declined subject is in none."""
+
     category: Ints
+    rules: list[tuple[int, int]]
+    """The rules that hold."""
+    gaps: list[tuple[int, int]]
+    """The missing inputs that could have changed the category."""
     declined: dict[int, str]
+    notes: dict[int, list[str]]
 
 
 class Scorer:
     def __init__(self, rule_set: RuleSet) -> None:
         scoring, rules = rule_set.scoring, rule_set.rules
         self.inputs = scoring.inputs
-        self._predictors = self.inputs[: len(self.inputs) - scoring.supplied]
-        self._labels, self._cutoff, self._likeness = (
-            rule_set.summary.study.labels,
-            scoring.model.cutoff,
-            scoring.likeness,
-        )
-        self._predict, self._chances = scoring.model.bind(self.inputs), scoring.reliability.bind(self.inputs)
+        self.predict = scoring.model.bind(self.inputs)
+        self._chances = scoring.reliability.bind(self.inputs)
+        self._ranged = self.inputs[: len(scoring.likeness.ranges.ranges)]
+        self._labels, self._cutoff = rule_set.summary.study.labels, scoring.model.cutoff
+        self._likeness, self._supplied = scoring.likeness, scoring.supplied
         self._rules = RuleMatcher([rule.conditions for rule in rules], self.inputs)
         self._ids = [rule.id for rule in rules]
         self._easy = sum(rule.category == "easy" for rule in rules)
-        used = [{condition.column for condition in rule.conditions} for rule in rules]
-        self._uses = np.array([[column.name in own for own in used] for column in self.inputs], np.float32).reshape(
-            len(self.inputs), len(rules)
-        )
 
     def score(self, values: Floats) -> list[Score]:
         """`values` is subjects by `inputs`."""
-        output = self._predict(values)
-        chunks = (slice(start, start + CHUNK) for start in range(0, len(values), CHUNK))
-        return [score for rows in chunks for score in self._score(values[rows], output[rows])]
-
-    def place(self, values: Floats) -> Placement:
-        return self._place(values, self._predict(values), self._rules.conditions(values))
-
-    def _place(self, values: Floats, output: Floats, met: Mask) -> Placement:
-        declined = self._likeness.reasons(values[:, : len(self._predictors)], self._predictors)
-        for subject in np.flatnonzero(np.isnan(output)).tolist():
-            declined[subject] = f'The model\'s prediction, "{self.inputs[-1].name}", is missing.'
-        holds = self._rules.all_of(met)
-        if declined:
-            holds[:, list(declined)] = False
-        category = categorise(holds[: self._easy].any(axis=0), holds[self._easy :].any(axis=0))
-        return Placement(output, holds, category, declined)
-
-    def _score(self, values: Floats, output: Floats) -> list[Score]:
-        met = self._rules.conditions(values)
-        _, holds, category, declined = self._place(values, output, met)
-        event, right = self._chances(values, np.where(np.isnan(output), 0, output))
-        calibrated = [None] * len(values) if event is None else event.tolist()
-        scores = [
-            Score(
-                category=CATEGORIES[code],
-                rule_ids=[],
-                risk=number if self._labels else None,
-                prediction=self._labels[number >= self._cutoff] if self._labels else number,
-                calibrated_risk=risk,
-                reliability=reliability,
-                missing=[],
-                declined=None,
-                notes=[],
-            )
-            for code, number, risk, reliability in zip(
-                category.tolist(), output.tolist(), calibrated, right.tolist(), strict=True
-            )
-        ]
-        for rule, subject in np.argwhere(holds).tolist():
-            scores[subject]["rule_ids"].append(self._ids[rule])
-        for index, subject in self._could_matter(values, met):
-            scores[subject]["missing"].append(self.inputs[index].name)
-        for subject, notes in self._likeness.notes(values[:, : len(self._predictors)], self._predictors).items():
-            scores[subject]["notes"] = notes
-        for subject, reason in declined.items():
-            scores[subject] |= {"declined": reason, "calibrated_risk": None, "reliability": None, "notes": []}
-            if np.isnan(output[subject]):
-                scores[subject] |= {"risk": None, "prediction": None}
+        output, scores = self.predict(values), []
+        for start in range(0, len(values), CHUNK):
+            scores += self._score(values[start : start + CHUNK], output[start : start + CHUNK])
         return scores
 
-    def _could_matter(self, values: Floats, met: Mask) -> list[list[int]]:
-        """Pairs of input and subject: the gaps of rules that they leave open, on a side that no other rule settles."""
-        gaps = np.isnan(values).T
-        unknown = gaps[self._rules.conditions.columns]
-        if not unknown.any():
-            return []
-        certain = self._rules.all_of(met & ~unknown)
-        undecided = self._rules.all_of(met | unknown)
-        for side in (slice(self._easy), slice(self._easy, None)):
-            undecided[side] &= ~certain[side].any(axis=0)
-        return np.argwhere(gaps & (self._uses @ undecided > 0)).tolist()
+    def place(self, values: Floats) -> Placement:
+        values, rules = np.ascontiguousarray(values), self._rules
+        declined, notes = self._likeness.judge(values[:, : len(self._ranged)], self._ranged)
+        if self._supplied:
+            for subject in np.isnan(values[:, -1]).nonzero()[0].tolist():
+                declined[subject] = f'The model\'s prediction, "{self.inputs[-1].name}", is missing.'
+        category, held, gaps = _place(
+            values, rules.conditions(values), rules.conditions.columns, rules.members, rules.starts, self._easy
+        )
+        if declined:
+            category[list(declined)] = NOT_COVERED
+            held, gaps = ([pair for pair in pairs if pair[0] not in declined] for pairs in (held, gaps))
+        return Placement(category, held, gaps, declined, notes)
+
+    def _score(self, values: Floats, output: Floats) -> list[Score]:
+        placed, (event, right), labels = self.place(values), self._chances(values, output), self._labels
+        calibrated = [None] * len(values) if event is None else event.tolist()
+        scores: list[Score] = [
+            {
+                "category": CATEGORIES[code],
+                "rule_ids": [],
+                "risk": number if labels else None,
+                "prediction": labels[number >= self._cutoff] if labels else number,
+                "calibrated_risk": risk,
+                "reliability": reliability,
+                "missing": [],
+                "declined": None,
+                "notes": [],
+            }
+            for code, number, risk, reliability in zip(
+                placed.category.tolist(), output.tolist(), calibrated, right.tolist(), strict=True
+            )
+        ]
+        for subject, rule in placed.rules:
+            scores[subject]["rule_ids"].append(self._ids[rule])
+        for subject, index in placed.gaps:
+            scores[subject]["missing"].append(self.inputs[index].name)
+        for subject, notes in placed.notes.items():
+            scores[subject]["notes"] = notes
+        for subject, reason in placed.declined.items():
+            scores[subject].update({"declined": reason, "calibrated_risk": None, "reliability": None, "notes": []})
+            if np.isnan(output[subject]):
+                scores[subject].update({"risk": None, "prediction": None})
+        return scores
+
+
+@njit(cache=True, nogil=True)
+def _place(
+    values: Floats, met: Mask, columns: Ints, members: Ints, starts: Ints, easy_rules: int
+) -> tuple[Ints, list[tuple[int, int]], list[tuple[int, int]]]:
+    """A gap matters if it leaves a rule open, and no other rule of that side holds whatever the gaps hide."""
+    unknown = np.isnan(values.T[columns])
+    holds, certain = all_of(met, members, starts), all_of(met & ~unknown, members, starts)
+    possible, sides = all_of(met | unknown, members, starts), np.zeros((2, len(values)), np.bool_)
+    held, gaps, matters = [], [], np.zeros(values.shape[1], np.bool_)
+    for subject in range(len(values)):
+        for side, (first, end) in enumerate(((0, easy_rules), (easy_rules, len(holds)))):
+            settled = certain[first:end, subject].any()
+            for rule in range(first, end):
+                if holds[rule, subject]:
+                    sides[side, subject] = True
+                    held.append((subject, rule))
+                if possible[rule, subject] and not settled:
+                    for condition in members[starts[rule] : starts[rule + 1]]:
+                        matters[columns[condition]] |= unknown[condition, subject]
+        for column in range(len(matters)):
+            if matters[column]:
+                gaps.append((subject, column))
+                matters[column] = False
+    return categorise(sides[0], sides[1]), held, gaps

@@ -42,7 +42,7 @@ class MiningSettings(Evaluation):
         if not isinstance(given, dict) or given.get("preset", "default") not in tuple(OWN_SETTINGS):
             return given
         preset = given.get("preset", "default")
-        filled = given | {name: {} for name in OWN_SETTINGS[preset] if given.get(name) is None}
+        filled: dict[str, Any] = given | {name: {} for name in OWN_SETTINGS[preset] if given.get(name) is None}
         if preset == "default" and isinstance(search := given.get("search", {}), dict):
             filled["search"] = QUICK_SEARCH | search
         return filled

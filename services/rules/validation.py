@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from services.core.shapes import Record, Settings
+from services.core.shapes import Floats, Record, Settings
 from services.learners.preparation import study_like
 from services.learners.study import Label, Study, StudyDescription
 from services.rules.categories import CATEGORIES, Category, Figures, Stratum, by_category, by_stratum
@@ -75,9 +75,12 @@ def validation_study(table: Table, rule_set: RuleSet, settings: ValidationSettin
 
 def validate(rule_set: RuleSet, study: Study) -> Validation:
     model, summary = rule_set.scoring.model, rule_set.summary
-    placed = Scorer(rule_set).place(_inputs(study))
-    right = model.is_right(placed.output, study.outcome).astype(np.int64)
-    predictions, overall = Predictions(study, placed.output, right, 1, model.cutoff), float(right.mean())
+    scorer, values = Scorer(rule_set), _inputs(study)
+    placed, output = scorer.place(values), scorer.predict(values)
+    holds = np.zeros((len(rule_set.rules), len(study)), np.bool_)
+    holds.T[*np.array(placed.rules, np.int64).reshape(-1, 2).T] = True
+    right = model.is_right(output, study.outcome).astype(np.int64)
+    predictions, overall = Predictions(study, output, right, 1, model.cutoff), float(right.mean())
 
     def compare(promise: object, basis: str, found: Figures | None, category: Category | None) -> dict[str, object]:
         promised = None if promise is None else Estimate.model_validate(promise, from_attributes=True)
@@ -105,14 +108,14 @@ def validate(rule_set: RuleSet, study: Study) -> Validation:
                     Figures.of(predictions, covered),
                     rule.category,
                 )
-                for rule, covered in zip(rule_set.rules, placed.holds, strict=True)
+                for rule, covered in zip(rule_set.rules, holds, strict=True)
             ],
             "by": by_stratum(predictions, placed.category),
         }
     )
 
 
-def _inputs(study: Study) -> np.ndarray:
+def _inputs(study: Study) -> Floats:
     return study.values if study.supplied is None else np.column_stack([study.values, study.supplied])
 
 

@@ -15,4 +15,4 @@ def unseen_frame():
 
 @pytest.fixture(scope="session")
 def default_rule_set(study_frame):
-    return cohorts.mined(study_frame, model=cohorts.SUPPLIED, by=["sex"], held_out={"folds": 3})
+    return cohorts.mined(study_frame, model=cohorts.SUPPLIED, by=["sex"])

@@ -73,8 +73,19 @@ def test_strata_add_up_to_the_whole(default_rule_set):
 
 
 def test_a_calibrated_model_is_unsure_and_knows_it(default_rule_set):
-    assert {rule.kind for rule in side_of(default_rule_set, "difficult")} <= {"unsure", "unexplained"}
-    assert side_of(default_rule_set, "difficult")[0].kind == "unsure"
+    assert {rule.kind for rule in side_of(default_rule_set, "difficult")} == {"unsure"}
+
+
+def test_each_rules_corrected_accuracy_is_what_unseen_subjects_get(default_rule_set, unseen_frame):
+    rules, right = default_rule_set.rules, correct(unseen_frame)
+    got = np.array([right[meets(rule.conditions, unseen_frame)].mean() for rule in rules])
+    low, high = np.array([rule.corrected.accuracy_interval for rule in rules]).T
+
+    assert np.mean((low <= got) & (got <= high)) >= 0.9
+    assert (
+        abs(got - [r.corrected.accuracy for r in rules]).mean()
+        < abs(got - [r.in_sample.accuracy for r in rules]).mean()
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -166,12 +177,14 @@ def test_a_numeric_outcome_is_difficult_where_its_noise_is_large(model):
     frame["outcome"] = frame["guess"] + random.normal(size=3000) * np.where(frame["age"] > 70, 15, 4)
     frame = frame.drop(columns="guess") if model == "autoreg" else frame
 
-    scores = scored(mined(frame[:1500], model=model, tolerance=7, **QUICK), unseen := frame[1500:])
+    rule_set, unseen = mined(frame[:1500], model=model, tolerance=7, **QUICK), frame[1500:]
 
+    scores = scored(rule_set, unseen)
     within = (scores["prediction"] - unseen["outcome"]).abs() <= 7
     assert ((scores["category"] == "difficult") == (unseen["age"] > 70)).mean() > 0.9
     assert scores["reliability"].mean() == pytest.approx(within.mean(), abs=0.04)
     assert scores[["risk", "calibrated_risk"]].isna().all(axis=None)
+    assert scored(rule_set, unseen.assign(guess=30_000.0, lab0=6000.0))["declined"].notna().all()
 
 
 AWKWARD = {

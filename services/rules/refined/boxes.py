@@ -72,7 +72,7 @@ def climb(
     """
     box, slots = Box(start.axes.copy(), start.masks.copy()), len(start.axes)
     costs, taken = np.zeros(slots), np.zeros(len(sample.widths), np.bool_)
-    slot, banned = (np.argmin(box.axes), EMPTY) if kick == EMPTY else (kick, box.axes[kick])
+    slot, banned = (int(np.argmin(box.axes)), EMPTY) if kick == EMPTY else (kick, box.axes[kick])
     weight, settled = 0.0, 0
     for step in range(MOST_STEPS):
         taken[:] = False
@@ -106,7 +106,9 @@ def _bin_totals(by_subject: Bins, weights: Floats, subjects: Subjects) -> Floats
 def _best_condition(sample: Sample, totals: Floats, taken: Mask, penalty: float) -> tuple[int, np.uint64, float, float]:
     """Its axis, mask, weight and cost. The axis is EMPTY where no condition pays its cost."""
     best, best_gain = (EMPTY, np.uint64(0), totals[0].sum(), 0.0), totals[0].sum()
-    for axis in np.flatnonzero(~taken):
+    for axis in range(len(taken)):
+        if taken[axis]:
+            continue
         own = totals[axis, : sample.widths[axis]]
         if sample.category[axis]:
             mask, weight, cost = _best_levels(own, penalty)

@@ -81,7 +81,7 @@ def _borne_out(covered: Mask, added: Mask, predictions: Predictions, aim: Aim) -
         aim.reached_by(float(predictions.correct[added].mean()))
         and aim.reached_by(float(correct.mean()))
         and _signal(added, predictions, aim) >= LEAST_SIGNAL
-        and aim.balanced(len(correct), correct.sum(), events.sum(), correct @ events)
+        and aim.balanced(len(correct), correct.sum(), events.sum(), (correct * events).sum())
     )
 
 

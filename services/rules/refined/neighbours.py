@@ -33,7 +33,7 @@ class Neighbours:
 
     @classmethod
     def of(
-        cls, features: Floats, score: Floats, predictors: int, most: int, random: np.random.Generator
+        cls, features: NDArray[np.float32], score: Floats, predictors: int, most: int, random: np.random.Generator
     ) -> "Neighbours":
         real = len(features)
         parents = np.arange(max(real, min(most, PER_SUBJECT * real))) % real

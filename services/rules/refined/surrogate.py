@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from services.core.progress import Progress
 from services.core.shapes import Floats, Ints
@@ -24,7 +25,7 @@ DRAWS = 8
 class Features:
     """Standardised numbers, and flags for common levels and gaps."""
 
-    matrix: Floats
+    matrix: NDArray[np.float32]
     starts: Ints
     """Where each predictor's features begin. Each has at least one."""
 

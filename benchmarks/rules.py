@@ -1,0 +1,154 @@
+"""The default rule job beside pysubgroup and sliceline, and the time and memory of the largest jobs.
+
+    python -m benchmarks.rules [--table PATH OUTCOME]...
+
+With tables (CSV, a 0/1 outcome), these replace the synthetic cohorts.
+"""
+
+import argparse
+import multiprocessing
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import measure, print_table, threads
+from benchmarks.synthetic import cohort
+from services.core.progress import Progress
+from services.crossval.run import cross_validate
+from services.learners.preparation import StudySettings, prepare_study
+from services.rules.conditions import RuleMatcher
+from services.rules.mining import mine
+from services.rules.paper import SIDES
+from services.rules.settings import MiningSettings
+from services.tables.options import ReadOptions
+from services.tables.read import read_table, table_from_frame
+from services.tables.subjects import SubjectReader
+
+PEERS = ("pysubgroup", "sliceline")
+PEER_PACKAGES = ("pysubgroup==0.9.0", "sliceline[optimized]==0.3.0")
+PEER_SECONDS = 120
+STUDY, UNSEEN, FIFTH = 2000, 10_000, 0.2
+SHAPES = {"narrow": (STUDY, 15), "wide": (STUDY, 100), "long": (40_000, 25)}
+LARGE_JOBS = [(1823, 950, "paper"), (8000, 116, "default"), (100, 3700, "default"), (50_000, 200, "default")]
+
+
+def prepared(frame, **spec):
+    settings = MiningSettings(**spec)
+    study = prepare_study(
+        table_from_frame(frame), StudySettings(outcome="outcome"), binary=True, supplied=settings.supplied_column
+    )
+    return study, settings.filled(study)
+
+
+def job(frame, **spec):
+    study, settings = prepared(frame, **spec)
+    return mine(study, cross_validate(study, settings, Progress()), settings, Progress())
+
+
+def values_of(frame, columns):
+    return SubjectReader(columns).read_table(table_from_frame(frame))
+
+
+def with_risk(frame, size):
+    """A study with the lasso's out-of-fold risks and unseen subjects with its final ones, on usable predictors."""
+    study, settings = prepared(frame[:size], cross_validation={"repeats": 1})
+    lasso, unseen = cross_validate(study, settings, Progress()), frame[size : size + UNSEEN]
+    kept = [*(column.name for column in study.predictors), "outcome"]
+    risk = lasso.model.bind(study.predictors)(values_of(unseen, study.predictors))
+    return frame[:size][kept].assign(risk=lasso.output), unseen[kept].assign(risk=risk), lasso.model.cutoff
+
+
+def separation(easy, difficult, right):
+    """The accuracy of the easiest fifth less that of the most difficult, with subjects taken rule by rule."""
+
+    def accuracy_of_fifth(rules):
+        rank = np.vstack([*rules, np.ones(len(right), bool)]).argmax(axis=0)
+        accuracy = pd.Series(right).groupby(rank).transform("mean").to_numpy()
+        return accuracy[np.argsort(rank)[: int(FIFTH * len(right))]].mean()
+
+    return accuracy_of_fifth(easy) - accuracy_of_fifth(difficult)
+
+
+def peers_python():
+    environment, uv = Path(sys.prefix) / "peers", [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, environment], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", environment, *PEER_PACKAGES], check=True)
+    return environment / "bin" / "python"
+
+
+def run_peer(python, peer, folder, right, our_seconds):
+    command = [python, Path(__file__).with_name("peer_rules.py"), peer, folder]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=PEER_SECONDS)
+    except subprocess.TimeoutExpired:
+        return f"over {PEER_SECONDS}", None, None
+    if "MemoryError" in done.stderr:
+        return "over 12 GB", None, None
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    found = np.load(folder / "found.npz")
+    seconds = float(found["seconds"])
+    return seconds, seconds / our_seconds, separation(found["easy"], found["difficult"], right)
+
+
+def compare(name, frame, size, python):
+    study, unseen, cutoff = with_risk(frame, size)
+    right, unseen_right = (((part["risk"] >= cutoff) == part["outcome"]).to_numpy() for part in (study, unseen))
+    ours = measure(lambda: job(study, model={"kind": "supplied", "column": "risk", "cutoff": cutoff}))
+    inputs, rules = ours.result.scoring.inputs, ours.result.rules
+    values = values_of(unseen, inputs)
+    sides = (
+        RuleMatcher([rule.conditions for rule in rules if rule.category == side], inputs)(values) for side in SIDES
+    )
+    label = f"{name}, {len(study):,} x {study.shape[1] - 2}"
+    yield label, "casewise", ours.seconds, 1, separation(*sides, unseen_right)
+    with tempfile.TemporaryDirectory() as folder:
+        study.drop(columns=["risk", "outcome"]).assign(right=right).to_csv(f"{folder}/study.csv", index=False)
+        unseen.to_csv(f"{folder}/unseen.csv", index=False)
+        for peer in PEERS:
+            yield "", peer, *run_peer(python, peer, Path(folder), unseen_right, ours.seconds)
+
+
+def large_job(subjects, predictors, preset):
+    frame = cohort(subjects, predictors, categories=predictors // 20, missing=0.05)
+    with threads(2):
+        job(cohort(300, 10), preset=preset)
+        run = measure(lambda: job(frame, preset=preset))
+    return f"{subjects:,} x {predictors:,}", preset, run.seconds, run.peak_mb
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", nargs=2, action="append", default=[], metavar=("PATH", "OUTCOME"))
+    cohorts, whole = {}, []
+    for path, outcome in parser.parse_args().table:
+        frame = read_table(Path(path).read_bytes(), path, ReadOptions()).frame.rename(columns={outcome: "outcome"})
+        frame, name = frame.sample(frac=1, random_state=0), Path(path).name.split(".")[0]
+        cohorts[name] = frame.astype({"outcome": int}).reset_index(drop=True), min(STUDY, len(frame) // 2)
+    python = peers_python()
+    with threads(2):
+        job(cohort(300, 10))
+        whole = [
+            (name, len(frame), measure(lambda frame=frame: job(frame)).seconds) for name, (frame, _) in cohorts.items()
+        ]
+        cohorts = cohorts or {
+            name: (cohort(size + UNSEEN, width, categories=3, missing=0.05), size)
+            for name, (size, width) in SHAPES.items()
+        }
+        rows = [row for name, (frame, size) in cohorts.items() for row in compare(name, frame, size, python)]
+    print_table("Rules beside the peers", ["Study", "Tool", "Seconds", "Times casewise's", "Separation"], rows)
+    if whole:
+        print_table("The default job on each whole table, with the lasso", ["Table", "Subjects", "Seconds"], whole)
+        return
+    # A process for each, so that one job's memory is not counted in the next.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        rows = pool.starmap(large_job, LARGE_JOBS, chunksize=1)
+    print_table("Large rule jobs, with the lasso", ["Synthetic cohort", "Preset", "Seconds", "Peak MB"], rows)
+
+
+if __name__ == "__main__":
+    main()
