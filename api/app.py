@@ -21,6 +21,7 @@ from api.routes import (
     scoring,
     validations,
 )
+from api.shortcut import Shortcut
 from services.backend import Backend
 from services.core.provenance import VERSION
 
@@ -61,6 +62,7 @@ def create_app(backend: Backend) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     handle_errors(app)
+    app.add_middleware(Shortcut, routers=ROUTERS, handlers=app.exception_handlers)
     app.add_middleware(Observing)
     complete_openapi(app)
     return app

@@ -72,7 +72,8 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     """By the route's pattern, because a path or a query is whatever the caller typed."""
     route = getattr(scope.get("route"), "path", "unmatched")
     _seconds_of(scope["method"], route, status).observe(seconds)
-    if route not in _PROBES:
+    has_audit_line = status == 200 and getattr(scope.get("route"), "direct", False)
+    if route not in _PROBES and not has_audit_line:
         key = scope.get("casewise.key")
         log(
             "request",

@@ -17,7 +17,7 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 _DOCUMENTED_KEY = Security(HTTPBearer(scheme_name="ApiKey", description="A key from `casewise keys create`."))
 
 
-class _Route(APIRoute):
+class GuardedRoute(APIRoute):
     needs: ClassVar[Role | None] = None
     direct: ClassVar[bool] = False
 
@@ -53,7 +53,7 @@ def _router(prefix: str, tag: str, needs: Role | None, direct: bool) -> APIRoute
     return APIRouter(
         prefix=prefix,
         tags=[tag],
-        route_class=type("Route", (_Route,), {"needs": needs, "direct": direct}),
+        route_class=type("Route", (GuardedRoute,), {"needs": needs, "direct": direct}),
         dependencies=[_DOCUMENTED_KEY] if needs else [],
     )
 

@@ -1,21 +1,20 @@
 """What every scoring route shares."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 import orjson
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict
 
-from api.deps import backend_of
+from api.deps import backend_of, key_of
 from api.openapi import json_body
 from services.core.errors import InvalidInputError, LimitExceededError
+from services.scoring import Answers, Target, audit
 
 # Below this many subjects, handing the work to a thread costs more than the work holds up other requests.
 LARGE_BATCH = 50
-
-Value = TypeVar("Value")
 
 
 class Subjects(BaseModel):
@@ -33,7 +32,22 @@ class Subjects(BaseModel):
 SUBJECTS_BODY = json_body(Subjects)
 
 
-async def read_subjects(request: Request) -> list[dict[str, Any]]:
+async def answer_subjects(
+    request: Request, target: Target, stamp: Mapping[str, object], deployment: str | None = None
+) -> Response:
+    """Score the request's subjects and write the audit line. `stamp` tells the caller what answered."""
+    subjects = await _read_subjects(request)
+
+    def respond(answers: Answers) -> Response:
+        audit(target, answers, key_of(request).id, deployment)
+        return json_response({**stamp, "results": answers})
+
+    if len(subjects) >= LARGE_BATCH:
+        return await run_in_threadpool(lambda: respond(target.answer(target.reader.read(subjects))))
+    return respond(await backend_of(request).batcher.answer(target.answer, target.reader.read(subjects)))
+
+
+async def _read_subjects(request: Request) -> list[dict[str, Any]]:
     body = await request.json()
     subjects = body.get("subjects") if isinstance(body, dict) else None
     if not isinstance(subjects, list):
@@ -47,10 +61,6 @@ async def read_subjects(request: Request) -> list[dict[str, Any]]:
         if not isinstance(subject, dict):
             raise InvalidInputError(f'Subject {index} must be an object, as in {{"column": value}}.')
     return subjects
-
-
-async def off_loop_if_large(subjects: int, work: Callable[[], Value]) -> Value:
-    return work() if subjects < LARGE_BATCH else await run_in_threadpool(work)
 
 
 def json_response(content: object) -> Response:

@@ -2,6 +2,7 @@
 
 import threading
 
+from services.batching import Batcher
 from services.cache import Cache
 from services.core.config import Config
 from services.queue import JobQueue
@@ -17,6 +18,7 @@ class Backend:
         self.db = Database(config)
         self.queue = JobQueue(config)
         self.cache = Cache()
+        self.batcher = Batcher()
         self.scorers = Scorers(self.db)
         self.table_slots = threading.BoundedSemaphore(TABLES_AT_ONCE)
         """Held while a whole table is in memory, which bounds the memory of an API process."""

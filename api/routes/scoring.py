@@ -8,12 +8,12 @@ from api.deps import BackendDep, KeyDep, backend_of, key_of
 from api.forms import FileForm
 from api.openapi import download
 from api.routing import scorer_router
-from api.scoring import SUBJECTS_BODY, json_response, off_loop_if_large, read_subjects
+from api.scoring import SUBJECTS_BODY, answer_subjects
 from api.shapes import ModelId, RuleSetId, Shape, csv_response
 from services.autoreg.predictor import Prediction
 from services.file_scoring import score_file
 from services.rules.scorer import Score
-from services.scoring import Target, audit
+from services.scoring import Target
 
 direct_router = scorer_router("/v1", "scoring", direct=True)
 router = scorer_router("/v1", "scoring")
@@ -44,17 +44,9 @@ async def predict_subjects(request: Request, model_id: ModelId) -> Response:
 
 
 async def _answer(request: Request, load: Callable[[str], Target], target_id: str) -> Response:
-    key = key_of(request)
-    key.check_reaches(None)
+    key_of(request).check_reaches(None)
     target = await backend_of(request).cache.get((load, target_id), lambda: load(target_id))
-    subjects = await read_subjects(request)
-
-    def answer() -> Response:
-        answers = target.answer(target.reader.read(subjects))
-        audit(target, answers, key.id)
-        return json_response({f"{target.kind}_id": target.id, "results": answers})
-
-    return await off_loop_if_large(len(subjects), answer)
+    return await answer_subjects(request, target, {f"{target.kind}_id": target.id})
 
 
 @router.post(

@@ -162,6 +162,18 @@ def test_requests_that_race_with_one_idempotency_key_make_one_dataset_and_one_jo
     assert service.get("/v1/jobs", dataset_id=dataset_id)["total"] == 1
 
 
+def test_callers_at_once_each_get_exactly_what_they_would_get_alone(service):
+    subjects, rule_set_id, model_id = as_subjects(cohort(40, seed=6)), service.rule_set_id, service.model_id
+
+    def ask(some):
+        return service.score(rule_set_id, some)["results"], service.predict(model_id, some)["results"]
+
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(ask, ([subject] for subject in subjects)))
+
+    assert ([score for (score,), _ in answers], [prediction for _, (prediction,) in answers]) == ask(subjects)
+
+
 def test_scoring_leaves_an_audit_line_and_the_log_holds_no_value(service):
     subjects = [{**subject, "cholesterol": 5.123456, "sex": "Confidential"} for subject in as_subjects(cohort(7))]
     path, headers = f"/v1/rule-sets/{service.rule_set_id}/score", {"X-Request-ID": "audit-me"}

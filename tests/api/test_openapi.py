@@ -69,6 +69,7 @@ def test_no_generated_request_gives_a_500_or_an_undocumented_answer(request, tmp
             )
             assert run.returncode == 0, f"{run.stdout[-6000:]}{run.stderr}{service.logs('request_crashed')}"
 
-        answered = {(line["route"], line["status"]) for line in service.logs("request")}
-        assert ("/v1/rule-sets/{rule_set_id}/score", 200) in answered
-        assert ("/v1/datasets/{dataset_id}", 200) in answered
+        assert ("/v1/jobs/{job_id}/cancel", 409) in {
+            (line["route"], line["status"]) for line in service.logs("request")
+        }
+        assert service.logs("scored")
