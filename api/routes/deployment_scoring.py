@@ -16,7 +16,7 @@ from api.forms import FileForm
 from api.openapi import download, json_body
 from api.routes.deployments import DeploymentName, Stamped
 from api.routing import scorer_router
-from api.scoring import SUBJECTS_BODY, json_response, off_loop_if_large, read_subjects
+from api.scoring import SUBJECTS_BODY, answer_subjects, json_response
 from api.shapes import Shape, csv_response
 from services.autoreg.predictor import Prediction
 from services.core.errors import ConflictError, InvalidInputError
@@ -71,12 +71,7 @@ class Bundle(BaseModel):
 async def score_with_deployment(request: Request, name: DeploymentName) -> Response:
     """Score the eligible subjects with the rule set, or predict them with the model, that is in force."""
     deployment = await _reach(request, name)
-    subjects = await read_subjects(request)
-
-    def answer() -> Response:
-        return json_response({**deployment.stamp, "results": deployment.score(subjects, key_of(request).id)})
-
-    return await off_loop_if_large(len(subjects), answer)
+    return await answer_subjects(request, deployment.target, deployment.stamp, name)
 
 
 @router.post(
