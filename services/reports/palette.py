@@ -7,6 +7,8 @@ COLOURS = {
     "not_covered": "#7a838c",
     "formula": "#0072b2",
     "black_box": "#c85200",
+    "tnr": "#009e73",
+    "event_rate": "#e69f00",
     "ink": "#1d2733",
     "muted": "#5b6673",
     "line": "#e1e5ea",

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from services.core.provenance import Provenance
-from services.reports import rule_plots
 from services.reports.page import fill
+from services.reports.plots.rates import Point, calibration, candidates
+from services.reports.plots.subject_map import subject_map
+from services.reports.plots.sweep import sweep
 from services.reports.rule_tables import LevelRow, RuleRow, level_rows, overall_figures, predictor_rows, rule_rows
 from services.rules.categories import Category, Figures, Stratum
 from services.rules.disclosure import Cell, partition
@@ -73,20 +75,20 @@ def _plots(rule_set: RuleSet, overall: Cell, rules: Mapping[Side, Sequence[RuleR
     figures, study = rule_set.figures, rule_set.summary.study
     binary, accuracy = study.labels is not None, overall.accuracy
     line = accuracy.low if accuracy and accuracy.exact else None
-    plots: dict[str, str] = {moved.side: rule_plots.sweep(moved, line, binary) for moved in figures.sweeps}
+    plots: dict[str, str] = {moved.side: sweep(moved, line, binary) for moved in figures.sweeps}
     if figures.calibration:
-        plots["calibration"] = rule_plots.calibration(figures.calibration)
+        plots["calibration"] = calibration(figures.calibration)
     if figures.candidates.places:
         kept = ((side, _place(row.rule.in_sample, row.in_sample)) for side in SIDES for row in rules[side])
         placed = tuple(dict.fromkeys((side, point) for side, point in kept if point))
         centre = _place(overall_figures(rule_set.summary.performance), overall)
-        plots["candidates"] = rule_plots.candidates(figures.candidates, placed, centre, binary)
+        plots["candidates"] = candidates(figures.candidates, placed, centre, binary)
     if figures.subject_map:
-        plots["subject_map"] = rule_plots.subject_map(figures.subject_map)
+        plots["subject_map"] = subject_map(figures.subject_map)
     return plots
 
 
-def _place(figures: Figures, told: Cell) -> rule_plots.Point | None:
+def _place(figures: Figures, told: Cell) -> Point | None:
     """In the plane of candidates and on its grid, if both rates rest on enough subjects."""
     x, y = (figures.share, figures.accuracy) if figures.events is None else (figures.tpr, figures.tnr)
     enough = told.subjects if figures.events is None else told.tpr and told.tnr

@@ -20,7 +20,7 @@ MOST_PREDICTORS = 20
 def overall_figures(performance: Performance) -> Figures:
     """The study's own event rate is a count, so it has no interval."""
     subjects, events = performance.study.subjects, performance.study.events
-    known = {"subjects": subjects, "events": events, "share": 1, "share_interval": (1, 1)}
+    known: dict[str, object] = {"subjects": subjects, "events": events, "share": 1, "share_interval": (1, 1)}
     if events is not None:
         known |= {"event_rate": events / subjects, "event_rate_interval": (events / subjects,) * 2}
     return Figures.model_validate(dict(performance) | known)

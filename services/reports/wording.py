@@ -25,7 +25,7 @@ def stated(rate: Stated) -> str:
     low, high = _percentages((rate.low, rate.high), rate.decimals)
     if rate.exact:
         return f"{low}%"
-    return f"<{high}%" if rate.low == 0 else f">{low}%" if rate.high == 1 else f"{low}{DASH}{high}%"
+    return f"≤{high}%" if rate.low == 0 else f"≥{low}%" if rate.high == 1 else f"{low}{DASH}{high}%"
 
 
 def interval(rate: Stated) -> str:

@@ -71,13 +71,10 @@ def state(value: float | None, interval: Interval | None, subjects: int, *, zero
     """
     if value is None or interval is None or is_few(subjects):
         return None
-    few_for, few_against = is_few(value * subjects), is_few((1 - value) * subjects)
-    if not (few_for or few_against) or (zero and value in (0, 1)):
+    if not is_few(min(value, 1 - value) * subjects) or (zero and value in (0, 1)):
         return Stated.exactly(value, interval, subjects)
-    if few_for and few_against:
-        return None
-    reach = SMALLEST_CELL / subjects
-    return Stated.between(0, reach, subjects) if few_for else Stated.between(1 - reach, 1, subjects)
+    reach = min(SMALLEST_CELL / subjects, 0.5)
+    return Stated.between(0, reach, subjects) if value <= 0.5 else Stated.between(1 - reach, 1, subjects)
 
 
 class Cell(Record):

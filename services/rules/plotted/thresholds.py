@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from services.core.privacy import SMALLEST_CELL
-from services.core.shapes import Floats, Ints
+from services.core.shapes import Floats, Ints, Mask
 from services.rules.categories import CATEGORIES, NOT_COVERED, Category, Figures, categorise
 from services.rules.disclosure import Cell, is_few
 from services.rules.figures import Placement, Step, Sweep
@@ -66,7 +65,11 @@ def sweeps(
         steps = _bars(reached, SIGN[side] * float(predictions.correct.mean()), bars[side])
         steps = [bar for bar in steps if not chosen or bar > -bars[other]]
         held_out, in_sample = (
-            list(_placements(side, (categories(basis, bars | {side: bar}) for bar in steps), predictions))
+            list(
+                _placements(
+                    side, (categories(basis, bars | {side: bar}) for bar in steps), categories(basis, bars), predictions
+                )
+            )
             for basis in ("held_out", "in_sample")
         )
         if sum(placement.own is not None for placement in in_sample) > 1:
@@ -88,15 +91,15 @@ def _bars(strength: Floats, overall: float, chosen: float) -> list[float]:
     return sorted({chosen, *(percent / 100 for percent in range(start, strongest + 1, stride))}, reverse=True)
 
 
-def _placements(side: Side, categories: Iterator[Ints], predictions: Predictions) -> Iterator[Placement]:
-    """The side's category only grows from step to step. A step that adds a few people would tell how they fared."""
-    told = np.zeros(len(predictions), np.bool_)
+def _placements(side: Side, categories: Iterator[Ints], own: Ints, predictions: Predictions) -> Iterator[Placement]:
+    """A step that is a few people away from the last one told, or from the job's `own`, would tell how they fared."""
+    told, reported = np.zeros(len(predictions), np.bool_), own == CATEGORIES.index(side)
     for category in categories:
         members = category == CATEGORIES.index(side)
-        added, figures = predictions.people(members & ~told), Figures.of(predictions, members)
-        shown = not added or not is_few(added)
+        shown = not (_are_few(members ^ told, predictions) or _are_few(members ^ reported, predictions))
+        figures = Figures.of(predictions, members) if shown else None
         told = members if shown else told
-        cell = Cell.of(figures) if figures and shown else None
+        cell = Cell.of(figures) if figures else None
         yield Placement(shares=_shares(side, category, predictions) if shown else (), own=cell)
 
 
@@ -104,10 +107,10 @@ def _shares(side: Side, category: Ints, predictions: Predictions) -> tuple[tuple
     """A few ambiguous subjects are counted as not covered, as in the report's table."""
     names: tuple[Category, ...] = (side, "ambiguous", "not_covered")
     members = {name: category == CATEGORIES.index(name) for name in names}
-    if 0 < predictions.people(members["ambiguous"]) < SMALLEST_CELL:
+    if _are_few(members["ambiguous"], predictions):
         members["not_covered"] |= members.pop("ambiguous")
-    return tuple(
-        (name, round(float(own.mean()), 2))
-        for name, own in members.items()
-        if not 0 < predictions.people(own) < SMALLEST_CELL
-    )
+    return tuple((name, round(float(own.mean()), 2)) for name, own in members.items() if not _are_few(own, predictions))
+
+
+def _are_few(subjects: Mask, predictions: Predictions) -> bool:
+    return bool(subjects.any()) and is_few(predictions.people(subjects))

@@ -18,6 +18,9 @@ from services.reports.palette import COLOURS
 
 Arguments = ParamSpec("Arguments")
 
+WIDE, HALF, THIRD = 9.6, 4.6, 3.1
+"""Inches, so that lettering is of one size on the page."""
+REFERENCE: dict[str, Any] = {"color": COLOURS["muted"], "linewidth": 0.8, "linestyle": (0, (3, 3))}
 KEPT_PLOTS = 64
 _STYLE: Any = {
     "svg.fonttype": "none",

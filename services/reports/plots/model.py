@@ -8,10 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from services.autoreg.model import Bin, CurvePoint
-from services.reports.drawing import panels, plot
 from services.reports.palette import COLOURS
-
-HALF, THIRD = 4.6, 3.1
+from services.reports.plots.drawing import HALF, REFERENCE, THIRD, panels, plot
 
 
 def _plain(*axes: Axis, ticks: int = 7) -> None:
@@ -26,7 +24,7 @@ def observed(bins: tuple[Bin, ...]) -> Figure:
     rows = [(own.predicted, own.observed, *own.observed_interval, *own.interval) for own in bins]
     predicted, mean, low, high, below, above = np.array(rows).T
     axes.fill_between(predicted, below, above, color=COLOURS["formula"], alpha=0.12, linewidth=0)
-    axes.axline((predicted[0], predicted[0]), slope=1, color=COLOURS["muted"], linewidth=0.8, linestyle=(0, (3, 3)))
+    axes.axline((predicted[0], predicted[0]), slope=1, **REFERENCE)
     axes.vlines(predicted, low, high, color=COLOURS["formula"], linewidth=1)
     axes.plot(predicted, mean, "o", color=COLOURS["formula"], markersize=5)
     axes.set(xlabel="Predicted", ylabel="Observed, held-out")
@@ -58,10 +56,8 @@ def curve(points: tuple[CurvePoint, ...], span: tuple[float, float]) -> Figure:
     axes.plot(values, black_box, "s", linestyle=(0, (3, 2)), color=COLOURS["black_box"], linewidth=1, markersize=2.6)
     axes.plot(values, formula, "o-", color=COLOURS["formula"], markersize=3)
     axes.set_ylim(span)
-    _plain(axes.xaxis, axes.yaxis, ticks=4)
-    if len(values) <= 3:
-        axes.set_xticks([float(f"{value:.3g}") for value in values])
-        axes.margins(x=0.25)
+    _plain(axes.xaxis, ticks=5 if np.abs(values).max() < 1000 else 3)
+    _plain(axes.yaxis, ticks=5)
     for point in missing:
         beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "clip_on": False, "scalex": False}
         axes.plot(1.16, point.black_box, "s", color=COLOURS["black_box"], **beside)

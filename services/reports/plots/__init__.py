@@ -1,0 +1,1 @@
+"""The plots, drawn with Matplotlib as SVG images."""
