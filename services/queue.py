@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery
-from kombu import Connection
 from kombu.transport import sqlalchemy as sql_transport
 from sqlalchemy import NullPool, text
 
@@ -73,7 +72,7 @@ class JobQueue:
                 session.commit()
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def _connect(self) -> Iterator[Any]:
         impatient = {"max_retries": 0} | ({} if self._is_sqlite else {"socket_timeout": 1})
         try:
             with self._app.connection_for_write(transport_options=impatient) as connection:

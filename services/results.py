@@ -5,6 +5,7 @@ from typing import TypeVar
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, selectinload, undefer
+from sqlalchemy.orm.interfaces import ORMOption
 
 from services.autoreg.model import Model
 from services.cache import outwait_caches
@@ -30,11 +31,12 @@ Row = TypeVar("Row", bound=Result)
 
 _EVERY_COLUMN = undefer("*")
 _RULES = selectinload(RuleSetRow.rules)
+_ALSO_SHOWN: dict[type[Result], tuple[ORMOption, ...]] = {RuleSetRow: (_RULES, undefer(RuleSetRow.scoring))}
 
 
 def get_result(db: Database, table: type[Row], result_id: str) -> Row:
     with db.read() as session:
-        return queries.get(session, table, result_id, DETAILS, *([_RULES] if table is RuleSetRow else []))
+        return queries.get(session, table, result_id, DETAILS, *_ALSO_SHOWN.get(table, ()))
 
 
 def list_results(db: Database, table: type[Row], paging: Paging, dataset_id: str | None) -> Page[Row]:

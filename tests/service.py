@@ -14,6 +14,8 @@ import httpx2
 import psutil
 
 from services.core.config import Config
+from services.keys import create_key
+from services.storage.database import Database
 from tests.cohorts import QUICK_AUTOREG, QUICK_MINING, cohort, doses
 from tests.servers import PATIENCE, eventually, free_port
 
@@ -178,9 +180,6 @@ class Service(Api):
         return done
 
     def new_key(self, role, *deployments):
-        from services.keys import create_key
-        from services.storage.database import Database
-
         db = Database(self.config)
         try:
             return create_key(db, "test", role, deployments)[1]

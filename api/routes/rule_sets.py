@@ -13,6 +13,8 @@ router = analyst_router("/v1/rule-sets", "rule sets")
 class RuleSetOut(Summary, ResultEntry):
     rules: list[Rule]
     """Strongest first within each category."""
+    inputs: list[str]
+    """The columns that a subject needs."""
     cross_validation_id: str
 
 
@@ -24,7 +26,9 @@ def list_rule_sets(backend: BackendDep, paging: PagingDep, dataset_id: OfDataset
 @router.get("/{rule_set_id}")
 def get_rule_set(rule_set_id: RuleSetId, backend: BackendDep) -> RuleSetOut:
     row = results.get_result(backend.db, RuleSetRow, rule_set_id)
-    return RuleSetOut.of(row, **row.summary, rules=rules_of(row), cross_validation_id=row.cross_validation_id)
+    inputs = [column["name"] for column in row.scoring["inputs"]]
+    details = {"rules": rules_of(row), "inputs": inputs, "cross_validation_id": row.cross_validation_id}
+    return RuleSetOut.of(row, **row.summary | details)
 
 
 @router.get("/{rule_set_id}/validations")

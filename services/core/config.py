@@ -50,4 +50,6 @@ class Config(BaseSettings):
         """A file in the data directory, which only its owner may open."""
         folder = self.data_dir.expanduser().absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return folder / name
+        if not (path := folder / name).exists():
+            path.touch(mode=0o600)
+        return path

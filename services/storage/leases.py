@@ -12,7 +12,7 @@ from services.storage.tables import UNFINISHED, JobRow, JobStatus
 
 Standing = Literal["held", "cancelled", "overdue", "lost"]
 
-WORKER_LOST = "The worker stopped answering."
+WORKER_LOST = "The worker stopped answering: it was killed, hung, or its machine ran out of memory."
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
+from fastapi.testclient import TestClient
+from prometheus_client.parser import text_string_to_metric_families
 
+from api.app import create_app
+from services import keys, results
+from services.backend import Backend
 from services.core.provenance import VERSION
+from services.storage.database import Database
+from services.storage.tables import RuleSetRow
 from tests.cohorts import QUICK_MINING, as_subjects, cohort, doses
 from tests.servers import program
-from tests.service import Service, expect
+from tests.service import Api, Service, expect
 
 
 def as_file(frame):
@@ -26,7 +33,7 @@ def read_csv(response):
 
 def test_a_cohort_becomes_rules_that_score_new_subjects(service):
     rule_set = service.get(f"/v1/rule-sets/{service.rule_set_id}")
-    scored = service.score(service.rule_set_id, as_subjects(cohort(100, seed=1)))
+    scored = service.score(service.rule_set_id, as_subjects(cohort(100, seed=1)[[*rule_set["inputs"], "outcome"]]))
 
     sides = {rule["id"]: rule["category"] for rule in rule_set["rules"]}
     assert set(sides.values()) == {"easy", "difficult"}
@@ -128,10 +135,6 @@ def test_a_rule_set_outlives_its_dataset_and_job_and_says_where_it_came_from(ser
 
 
 def test_a_deleted_rule_set_and_a_revoked_key_stop_working_at_once_in_another_process(service):
-    from services import keys, results
-    from services.storage.database import Database
-    from services.storage.tables import RuleSetRow
-
     db = Database(service.config)
     rule_set_id = service.run("rule_mining", service.dataset_id, **QUICK_MINING)["rule_set_id"]
     key, secret = keys.create_key(db, "ward", "scorer")
@@ -192,8 +195,6 @@ def test_scoring_leaves_an_audit_line_and_the_log_holds_no_value(service):
 
 
 def test_metrics_count_jobs_requests_and_scores(service):
-    from prometheus_client.parser import text_string_to_metric_families
-
     def total(name, **labels):
         families = text_string_to_metric_families(expect(200, service.http.get("/metrics")).text)
         samples = [sample for family in families for sample in family.samples if sample.name == name]
@@ -209,12 +210,6 @@ def test_metrics_count_jobs_requests_and_scores(service):
 
 
 def test_a_backup_restored_into_an_empty_database_scores_the_same(service, request, tmp_path):
-    from fastapi.testclient import TestClient
-
-    from api.app import create_app
-    from services.backend import Backend
-    from tests.service import Api
-
     subjects, key = as_subjects(cohort(50, seed=5)), service.new_key("scorer")
     expected = service.score(service.rule_set_id, subjects), service.predict(service.model_id, subjects)
     if source := service.settings.get("database_url"):

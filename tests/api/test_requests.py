@@ -7,10 +7,12 @@ import re
 import hypothesis
 import pytest
 from hypothesis import given, strategies
+from sqlalchemy import event
 
 from api.bodies import MAX_JSON_DEPTH, parse_json
 from services import keys
 from services.core.errors import LimitExceededError
+from services.storage.tables import DatasetRow, SubjectResultsRow
 from tests.cohorts import QUICK_MINING, as_subjects, cohort
 from tests.service import expect
 
@@ -249,8 +251,6 @@ def test_a_bad_upload_is_refused_with_its_cause(client):
 
 
 def test_deleting_a_dataset_leaves_none_of_its_bytes_on_the_disk(api, backend):
-    from services.storage.tables import DatasetRow, SubjectResultsRow
-
     dataset_id = api.upload(cohort().assign(ward=["Secret ward", "Other ward"] * 400))
     api.run("rule_mining", dataset_id, exclude=["ward"], **QUICK_MINING)
     with backend.db.read() as session:
@@ -267,8 +267,6 @@ def test_deleting_a_dataset_leaves_none_of_its_bytes_on_the_disk(api, backend):
 
 
 def test_a_full_database_answers_507_and_loses_nothing(api, backend):
-    from sqlalchemy import event
-
     kept = api.dataset_id
     event.listen(backend.db.engine, "checkout", lambda connection, *_: connection.execute("PRAGMA max_page_count = 1"))
     files = {"file": ("a.csv", cohort(20_000).to_csv().encode())}

@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import socket
-import stat
 import subprocess
 import sys
 
@@ -58,7 +57,7 @@ def test_the_first_start_makes_a_key_and_a_kill_of_everything_loses_no_job(own):
     }
     assert len(accuracies) == 1
     assert re.findall(r"cw_\S+", own.log_file.read_text()) == [key]
-    assert stat.S_IMODE(own.config.data_dir.stat().st_mode) == 0o700
+    assert not any(path.stat().st_mode & 0o077 for path in (own.config.data_dir, *own.config.data_dir.iterdir()))
 
     family = psutil.Process(second.pid).children(recursive=True)
     os.killpg(second.pid, signal.SIGINT)
