@@ -63,7 +63,7 @@ def _bounds(factors: Sequence[Factor]) -> tuple[Floats, Floats]:
 def _curves(factors: Sequence[Factor], inputs: Sequence[NumberInput]) -> Callable[[Floats], Floats]:
     clean, (low, high) = _cleaner(inputs), _bounds(factors)
     logged = np.flatnonzero([factor.log_shift is not None for factor in factors])
-    shift = _upright([factors[row].log_shift for row in logged])
+    shift = _upright([factors[row].log_shift for row in logged.tolist()])
     raised = [(row, factor.power) for row, factor in enumerate(factors) if factor.power != 1]
     origin = _upright([factor.origin for factor in factors], np.nan)
     origin[logged] = np.log(origin[logged] + shift)

@@ -11,7 +11,7 @@ KNOTS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 """The quantiles of the predictions at which an interval's reach is stored."""
 NEIGHBOURS = 0.1
 """The width, in quantiles of the predictions, of the window whose errors count at a knot."""
-SCALE_PRIOR, TAIL_PRIOR = 40, 300
+SCALE_PRIOR, TAIL_PRIOR = 70, 100
 """How many errors a window needs before its own scale, and its own tails, weigh as much as the whole study's. The
 first is for sizes whose variance is their mean squared, and is less for lighter tails.
 """

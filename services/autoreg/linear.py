@@ -70,7 +70,7 @@ def fit_mean(training: Training, products: Sequence[Product], link: Link, target
         means, centre = rows @ root**2 / (root @ root), np.average(straight, weights=root**2)
         weighted = (rows - means[:, None]) * root
         coefficients = solve(weighted @ weighted.T, weighted @ ((straight - centre) * root))
-        intercept = centre - coefficients @ means
+        intercept = float(centre - coefficients @ means)
         around = link.to_outcome(intercept + coefficients @ rows)
         fits.append((np.mean((around - target) ** 2), coefficients, intercept))
     _, coefficients, intercept = min(fits, key=lambda fit: fit[0])

@@ -6,9 +6,6 @@ from services.autoreg.formula import Formula
 from services.core.shapes import Record
 from services.learners.study import StudyDescription
 
-SMALLEST_CELL = 10
-"""No figure is drawn from fewer subjects."""
-
 StageName = Literal["baseline", "selection", "transforms", "cuts", "products"]
 
 

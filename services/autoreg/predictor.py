@@ -36,6 +36,7 @@ class Predictor:
         self._flagged = {factor.column for part in parts for factor in part.factors if factor.shape == "missing"}
         usual = [own.usual if isinstance(own, NumberInput) else (0, np.inf) for own in formula.inputs]
         self._usual_low, self._usual_high = np.array(usual, np.float64).reshape(-1, 2).T
+        self._rare = {place: rare for place, own in enumerate(formula.inputs) if len(rare := _rare_codes(own))}
         self._sum_limits = formula.link.sum_limits
 
     def contributions(self, values: Floats) -> Floats:
@@ -76,7 +77,10 @@ class Predictor:
 
     def _notes(self, values: Floats, totals: Floats) -> list[list[str]]:
         notes: list[list[str]] = [[] for _ in totals]
-        subjects, columns = np.nonzero(~((values >= self._usual_low) & (values <= self._usual_high)))
+        unusual = ~((values >= self._usual_low) & (values <= self._usual_high))
+        for column, rare in self._rare.items():
+            unusual[:, column] |= (values[:, column, None] == rare).any(axis=1)
+        subjects, columns = np.nonzero(unusual)
         for subject, column in zip(subjects.tolist(), columns.tolist(), strict=True):
             notes[subject].append(self._note(self.formula.inputs[column], values.item(subject, column)))
         low, high = self._sum_limits
@@ -102,10 +106,19 @@ class Predictor:
         return f'"{name}" is {side} the study\'s range: {done}, and the interval may be too narrow.'
 
 
+def _rare_codes(own: Input) -> Floats:
+    """The levels that are taken as the reference, though they are not among its own."""
+    if isinstance(own, NumberInput):
+        return np.empty(0)
+    learnt = {*own.levels, *own.reference}
+    return np.array([code for code, level in enumerate(own.column.levels) if level not in learnt], np.float64)
+
+
 def _about_level(own: CategoryInput, code: float) -> str:
-    if code != UNSEEN and None in own.levels + own.reference:
+    if code != code and None in own.levels + own.reference:
         return "is missing: it was treated as for the study's subjects in whom it was missing"
-    found = "has a level that the study never saw" if code == UNSEEN else "is missing"
+    seen = "never saw" if code == UNSEEN else "saw too seldom"
+    found = "is missing" if code != code else f"has a level that the study {seen}"
     if len(own.reference) > 1:
         return f"{found}: it was taken as one of the study's rare levels"
     taken = "missing" if own.reference[0] is None else f'"{own.reference[0]}"'

@@ -68,7 +68,7 @@ def summarise(
         **dict(accuracy_of(judged.predicted, observed, loss)),
         subjects=len(observed),
         rmse_interval=rmse_interval(judged.predicted, observed, judged.subjects.groups),
-        coverage=np.mean((low <= observed) & (observed <= high)),
+        coverage=float(np.mean((low <= observed) & (observed <= high))),
     )
     rival = BlackBoxSummary(**dict(accuracy_of(judged.black_box, observed, loss)), name=black_box)
     shares = _contributions(formula, study)

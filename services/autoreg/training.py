@@ -18,7 +18,7 @@ from services.tables.table import Column
 MARGIN = 0.5
 """How far beyond the study's range a value or a prediction may go, as a share of that range."""
 SMALLEST_LEVEL = 5
-MOST_LEVELS = 60
+MOST_LEVELS = 100
 
 
 class Training:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -46,17 +47,21 @@ def test_the_published_method_runs_on_a_private_h2o_that_leaves_nothing_behind(s
     def inspect(stage, fraction):
         if stage == "formula" and not seen:
             (jvm,) = jvms()
-            listening = [own.laddr for own in jvm.net_connections() if not own.raddr]
+            listening = [
+                own.laddr
+                for own in jvm.net_connections()
+                if own.status == psutil.CONN_LISTEN or own.type == socket.SOCK_DGRAM
+            ]
             port = jvm.cmdline()[jvm.cmdline().index("-port") + 1]
             status = httpx2.get(f"http://127.0.0.1:{port}/3/Frames", trust_env=False).status_code
-            seen.update(jvm=jvm, group=os.getpgid(jvm.pid), listening=listening, status=status)
+            seen.update(jvm=jvm, group=os.getpgid(jvm.pid), listening=listening, status=status, port=int(port))
 
     settings = AutoRegSettings(preset="paper", h2o_models=1, trials=5)
     model = run_autoreg(study_of(doses(400), binary=False), settings, Progress(inspect))
     assert model.summary.black_box.name.startswith("H2O AutoML")
     assert model.summary.black_box.r2 > 0.4
     assert rmse(model.formula, doses(500, seed=1)) < 0.6 * doses(500, seed=1)["outcome"].std()
-    assert {address.ip for address in seen["listening"]} == {"127.0.0.1"}
+    assert seen["listening"] == [("127.0.0.1", seen["port"])]
     assert (seen["status"], seen["group"]) == (401, os.getpgrp())
     assert not seen["jvm"].is_running()
     assert not list(scratch.iterdir())

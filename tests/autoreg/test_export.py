@@ -4,6 +4,7 @@ import sqlite3
 
 import numpy as np
 import pandas as pd
+import psycopg
 import pytest
 
 from services.autoreg.export import as_sql, as_text
@@ -88,6 +89,20 @@ def test_an_export_gives_the_predictors_numbers_for_every_shape_name_and_value(e
     expected = points(formula, subjects)
     assert len(set(expected)) > 30
     assert evaluate(formula, subjects) == pytest.approx(expected, rel=1e-9, abs=1e-12)
+
+
+@pytest.mark.parametrize("power", [1, 0, -0.5])
+def test_postgres_takes_the_same_sql(postgres, power):
+    formula, subjects = with_every_shape(power), strange_subjects()
+    types = zip(subjects, ["NUMERIC", "DOUBLE PRECISION", "TEXT", "INTEGER"], strict=True)
+    columns = ", ".join('"{}" {}'.format(name.replace('"', '""'), kind) for name, kind in types)
+    with psycopg.connect(postgres.new_database()) as database, database.cursor() as cursor:
+        cursor.execute(f"CREATE TABLE subjects ({columns}, place SERIAL)")
+        cursor.executemany(
+            "INSERT INTO subjects VALUES (%s, %s, %s, %s)", [[*own.values()] for own in records(subjects)]
+        )
+        found = cursor.execute(f"SELECT {as_sql(formula)} FROM subjects ORDER BY place").fetchall()
+    assert np.ravel(found) == pytest.approx(points(formula, subjects), rel=1e-9, abs=1e-12)
 
 
 @both_exports

@@ -8,7 +8,9 @@ SUBJECT = {"age": 60, "capital-gain": 3, "weight": 90, "smoker": "yes", "genotyp
 
 @pytest.fixture(scope="module")
 def formula():
-    return model_of(doses(800), held_out_folds=2).formula
+    frame = doses(800)
+    frame.loc[:2, "smoker"] = "cigar"
+    return model_of(frame, held_out_folds=2).formula
 
 
 def one(formula, **changes):
@@ -39,6 +41,7 @@ def test_an_ordinary_subject_has_no_notes_however_its_numbers_are_written(formul
         ("weight", None, '"weight" is missing: it was taken as'),
         ("genotype", None, '"genotype" is missing: it was treated as for the study\'s subjects'),
         ("smoker", None, '"smoker" is missing: it was taken as "no"'),
+        ("smoker", "cigar", '"smoker" has a level that the study saw too seldom: it was taken as "no"'),
         ("smoker", "pipe", '"smoker" has a level that the study never saw: it was taken as "no"'),
     ],
 )

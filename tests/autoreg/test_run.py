@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from services.autoreg.model import SMALLEST_CELL, Model
+from services.autoreg.model import Model
 from services.autoreg.run import run_autoreg
 from services.autoreg.settings import AutoRegSettings
+from services.core.privacy import SMALLEST_CELL
 from services.core.progress import Progress
 from services.learners.folds import splits
 from tests.autoreg.tables import QUICK_PAPER, doses, formula_of, model_of, numbers, points, predict, records, rmse
@@ -149,7 +150,10 @@ def test_a_persons_rows_are_neither_memorised_nor_split():
     frame = frame.assign(
         person=person, height=random.normal(170, 9, 40)[person], age=random.uniform(40, 80, 40)[person]
     )
-    summary = model_of(frame, group="person").summary
+    fitted = model_of(frame, group="person")
+    summary = fitted.summary
+    by_person = [curve for curve in fitted.figures.curves if curve.column != "x0"]
+    assert all(point.subjects >= 25 * SMALLEST_CELL for curve in by_person for point in curve.points)
     terms = {term.name: term.coefficient for term in summary.terms}
     assert terms["x0"] == pytest.approx(1, abs=0.1)
     assert summary.in_sample.rmse > 1.4
@@ -160,7 +164,7 @@ def test_the_number_of_threads_makes_no_difference(monkeypatch):
     models = []
     for threads in "13":
         monkeypatch.setenv("CASEWISE_THREADS", threads)
-        models.append(model_of(doses(150)))
+        models.append(model_of(doses(150), folds=2))
     assert models[0] == models[1]
 
 

@@ -72,7 +72,8 @@ def _command(folder: Path, port: int, password: str) -> list[str]:
         "log_level": "FATAL",
     }
     options = [text for name, value in h2o.items() for text in (f"-{name}", str(value))]
-    return [str(JAVA), *java, "-jar", str(jar), *options, "-hash_login", "-disable_flow"]
+    # The port on which the nodes of a cluster talk has no login, and -disable_net leaves it closed.
+    return [str(JAVA), *java, "-jar", str(jar), *options, "-hash_login", "-disable_flow", "-disable_net"]
 
 
 @contextmanager

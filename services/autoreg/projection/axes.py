@@ -77,21 +77,12 @@ class NumberAxis(Axis):
         if len(cuts) > MOST_KNOTS:
             cuts = np.unique(known[np.arange(1, MOST_KNOTS) * len(known) // MOST_KNOTS])
         values = np.nan_to_num(training.values[:, column], nan=own.fill).clip(*own.limits)
-        x, knots, centre = (
-            v if line.log_shift is None else np.log(v + line.log_shift) for v in (values, cuts, own.fill)
-        )
-        unit = np.std(x) or 1.0
+        scaled = np.concatenate([[own.fill], cuts, values])
+        scaled = scaled if line.log_shift is None else np.log(scaled + line.log_shift)
+        unit = scaled[1 + len(cuts) :].std() or 1.0
+        knots, x = np.split((scaled[1:] - scaled[0]) / unit, [len(cuts)])
         bins = np.searchsorted(cuts, values)
-        return cls(
-            line.column,
-            (x - centre) / unit,
-            bins,
-            (knots - centre) / unit,
-            float(-centre / unit),
-            line,
-            cuts.tolist(),
-            own.fill,
-        )
+        return cls(line.column, x, bins, knots, float(-scaled[0] / unit), line, cuts.tolist(), own.fill)
 
     def factor(self, shape: int, knot: int) -> Factor | None:
         cut, shift, last = self.cuts[knot], self.line.log_shift, len(self.cuts) - 1

@@ -14,19 +14,24 @@ from services.core.shapes import Floats
 BLACK_BOX_SHARE, SMOOTHER_SHARE = 0.25, 0.4
 AGREEMENT = 0.1
 """The black box's share falls once its squared distance from the reference passes this share of the noise."""
+SMALL = 100
+"""With this many subjects both shares are halved: in a small study a flexible model's fit is largely noise."""
+OWN = 0.6
+"""How much of the pull of a subject's own outcome stays in the smoother's value for that subject."""
 CENTRES, REACH = 100, 1.2
 PENALTIES = np.geomspace(1e-3, 100, 21)
 
 
 def blended(reference: Reference, black_box: Floats, pool: Pool, importance: Floats, seed: int) -> Reference:
     expected = reference.expected
+    trust = len(expected) / (len(expected) + SMALL)
     if pool.training.study.groups is None:  # its error is judged row by row, which a person's other rows would flatter
         smooth, error = smoother(_coordinates(pool, importance), pool.training.outcome, seed)
-        expected = expected + SMOOTHER_SHARE * np.interp(error / reference.noise, [1.1, 1.6], [1, 0]) * (
+        expected = expected + trust * SMOOTHER_SHARE * np.interp(error / reference.noise, [1.1, 1.6], [1, 0]) * (
             smooth - expected
         )
     apart = np.mean((black_box - expected) ** 2) / (AGREEMENT * reference.noise)
-    return replace(reference, expected=expected + BLACK_BOX_SHARE / max(apart, 1.0) * (black_box - expected))
+    return replace(reference, expected=expected + trust * BLACK_BOX_SHARE / max(apart, 1.0) * (black_box - expected))
 
 
 def _coordinates(pool: Pool, importance: Floats) -> Floats:
@@ -56,4 +61,5 @@ def smoother(points: Floats, outcome: Floats, seed: int) -> tuple[Floats, float]
     )
     best = shrunk[misfit.argmin()]
     fitted, leverage = features @ (best * moments), features**2 @ best + 1 / len(outcome)
-    return outcome.mean() + fitted, float(np.mean(((centred - fitted) / (1 - leverage)) ** 2))
+    errors = (centred - fitted) / (1 - leverage)
+    return outcome - errors * (1 - OWN * leverage), float(np.mean(errors**2))

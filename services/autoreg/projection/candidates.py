@@ -70,7 +70,7 @@ class Candidates:
         if not plain:
             return
         if isinstance(own, CategoryInput):
-            family = Family.MAIN
+            family: int = Family.MAIN
             if len(plain) > 1:
                 family = max([Family.LEVELS - 1, *(candidate.family for candidate in self.fixed)]) + 1
                 plain = [*plain, (Factor(own.column.name, "not_in", levels=own.levels),)]
@@ -107,27 +107,26 @@ class Candidates:
         basis, parents = _basis(rows, target, root), self._parents_of(active) if self.interactions else []
         values = np.vstack([np.ones(len(root)), self.training.design([(parent,) for parent in parents])]) * root
         found: list[tuple[float, int, int, int, int]] = []
+        left = max(float(basis[:, -1] @ basis[:, -1]), float(np.finfo(float).tiny))
         for place, axis in enumerate(self.axes):
             progress.update(place / len(self.axes))
             gains, knots = scan(values, axis.x, axis.bins, axis.knots, axis.zero, basis, self.fewest)
             gains[1:][[parent.column == axis.name for parent in parents]] = 0
-            gains = (gains / max(basis[:, -1] @ basis[:, -1], np.finfo(float).tiny)).round(7)
+            gains = (gains / left).round(7)
             gains[0] *= 2  # a factor on its own needs less evidence than a product
-            best = np.argsort(-gains, axis=None, kind="stable")[: PROPOSALS // 2]
-            found += [
-                (-gains.item(i), place, *divmod(i, len(SHAPES)), knots.item(i))
-                for i in best.tolist()
-                if gains.item(i) > 0
-            ]
-        proposed: dict[Product, Candidate] = {}
-        for _, place, row, shape, knot in sorted(found):
-            factor = self.axes[place].factor(shape, knot)
-            if factor and (row or factor.shape in ("curve", "range")):
-                product = self._ordered(factor, parents[row - 1]) if row else (factor,)
-                proposed[product] = self._candidate(product)
-            if len(proposed) == PROPOSALS:
+            for cell in np.argsort(-gains, axis=None, kind="stable")[: PROPOSALS // 2].tolist():
+                row, shape = divmod(cell, len(SHAPES))
+                found.append((-gains.item(cell), place, row, shape, knots.item(cell)))
+        proposed: dict[Product, None] = {}
+        for loss, place, row, shape, knot in sorted(found):
+            if loss == 0 or len(proposed) == PROPOSALS:
                 break
-        return [*proposed.values(), *map(self._candidate, _merged(active))]
+            factor = self.axes[place].factor(shape, knot)
+            if factor and row:
+                proposed[self._ordered(factor, parents[row - 1])] = None
+            elif factor and (factor.low, factor.high) != (None, None) and len(self.axes[place].knots) > 1:
+                proposed[(factor,)] = None
+        return [self._candidate(product) for product in (*proposed, *_merged(active))]
 
     def _parents_of(self, active: Sequence[Product]) -> list[Factor]:
         """A bare log is left out: where it is zero depends on the unit, and so would a product with it."""

@@ -13,8 +13,8 @@ from services.core.shapes import Floats, Ints, Mask
 
 TERM_PRICE, SHAPE_PRICE = 0.0003, 0.0015
 """The shares of the noise that a term must save, and more for each knot or square in it, and for a product."""
-CHANCE = 0.4
-"""The best of many shapes saves about this over the number of subjects by chance alone, so the price is no less."""
+TERM_CHANCE, SHAPE_CHANCE = 0.1, 0.5
+"""A term saves about these over the number of subjects by chance alone, so its price is no less."""
 SPARE = 1e-6
 """A candidate with less than this share of its variance apart from the others' adds nothing."""
 
@@ -61,9 +61,9 @@ class Nearest:
         products = [candidate.product for candidate in self.pool.candidates]
         self._term = np.array([terms.setdefault(term_of(product), len(terms)) for product in products], np.int64)
         self._alone = np.bincount(self._term)[self._term] == 1
-        shape_price, self._prices = max(SHAPE_PRICE, CHANCE / len(weights)), np.zeros(len(terms))
+        shape_price, self._prices = max(SHAPE_PRICE, SHAPE_CHANCE / len(weights)), np.zeros(len(terms))
         # Of two candidates that do the same, the earlier is chosen, whatever the rounding.
-        self._prices[self._term] = TERM_PRICE * (1 + 1e-4 * np.arange(self._size))
+        self._prices[self._term] = max(TERM_PRICE, TERM_CHANCE / len(weights)) * (1 + 1e-4 * np.arange(self._size))
         self._prices[self._term] += shape_price * np.array([_effort(product) for product in products])
 
     def _rows(self, active: Ints) -> Floats:
@@ -83,7 +83,7 @@ class Nearest:
         regression, coefficients = inverse @ rows, inverse @ self._moments[active]
         squares = self._squares - np.einsum("ij,ij->j", rows, regression)
         moments, floor = self._moments - coefficients @ rows, SPARE * self._squares
-        distance = self._total - coefficients @ self._moments[active]
+        distance = float(self._total - coefficients @ self._moments[active])
         choice = Choice(active, distance, distance + self._prices[np.unique(own)].sum())
         free = allowed.copy()
         free[active] = False

@@ -35,7 +35,8 @@ def fit_reference(pool: Pool, candidates: Candidates, seed: int, progress: Progr
     powers = POWERS if training.outcome.min() >= 0 else POWERS[:1]  # a root or a log needs a natural zero
 
     def advance(starts: list[tuple[Link, Chain | None]], residual: Floats, sweeps: int, done: Progress) -> list[Chain]:
-        evidence, chains = Evidence.of(pool, People.of(training.study.groups, residual), candidates.unlisted), []
+        evidence = Evidence.of(pool, People.of(training.study.groups, residual), candidates.unlisted)
+        chains: list[Chain] = []
         for link, before in starts:
             done.update(len(chains) / len(starts))
             chains.append(run_chain(link, before, evidence, sweeps, random))

@@ -13,7 +13,7 @@ from numba import njit
 from services.core.shapes import Floats, Ints
 
 OUT = -1
-MOST_ACTIVE = 120
+MOST_ACTIVE = 200
 
 
 class Prior(NamedTuple):
@@ -194,7 +194,7 @@ def sample(
     weight = np.log(prior.weight)[:, None]
     for sweep in range(sweeps):
         active = state.active[:k]
-        left = max(total - state.means[:k] @ moments[active], 1e-12 * total)
+        left = max(float(total - state.means[:k] @ moments[active]), 1e-12 * total)
         noises[sweep] = left / random.chisquare(subjects - 1)
         odds = _odds(prior, prior.family[active], classes[active], random)[prior.family] + weight
         k = _sweep(state, k, gram, classes, prior, odds, noises[sweep], 1 - random.random(size + MOST_ACTIVE))

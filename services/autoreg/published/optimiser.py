@@ -12,11 +12,12 @@ from services.core.progress import Progress
 Change = Callable[[Recipe], Recipe]
 Choices = Sequence[Sequence[Change]]
 """A stage's search space. Of each list of changes, one is made or none."""
+Stage = Callable[[Recipe], Choices]
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 
 
-def improve(ranked: list[Recipe], stage: Callable[[Recipe], Choices], judge: Judge, progress: Progress) -> list[Recipe]:
+def improve(ranked: list[Recipe], stage: Stage, judge: Judge, progress: Progress) -> list[Recipe]:
     """The stage's best recipes, from the first of `ranked` with which it beats the best so far. Otherwise `ranked`."""
     for place, start in enumerate(ranked):
         found = optimise(start, stage(start), judge, progress.part(place / len(ranked), (place + 1) / len(ranked)))

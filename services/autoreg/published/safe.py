@@ -57,7 +57,8 @@ def cuts(name: str, grid: Floats, shape: Floats) -> list[Feature]:
 
 def merges(own: CategoryInput, shape: Floats) -> list[Feature]:
     """Levels grouped by Ward's clustering of their mean predictions. The reference's group has no coefficient."""
-    tree, forms = hierarchy.linkage(shape[:, None], "ward"), []
+    tree = hierarchy.linkage(shape[:, None], "ward")
+    forms: list[Feature] = []
     for groups in (count for count in GROUPS if count < len(shape)):
         *labels, reference = hierarchy.fcluster(tree, groups, "maxclust").tolist()
         members = [

@@ -9,7 +9,7 @@ import numpy as np
 from services.autoreg.black_box import BlackBox, permutation_importance, some
 from services.autoreg.formula import Factor, Formula, NumberInput
 from services.autoreg.linear import least_squares
-from services.autoreg.published.optimiser import Change, Choices, improve, optimise
+from services.autoreg.published.optimiser import Change, Choices, Stage, improve, optimise
 from services.autoreg.published.recipe import Judge, Recipe, count_terms
 from services.autoreg.published.safe import Feature, safe_features
 from services.autoreg.settings import AutoRegSettings
@@ -25,24 +25,18 @@ POWERS = (-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.5, 2.0)
 
 
 def run_stages(whole: Training, black_box: BlackBox, settings: AutoRegSettings, progress: Progress) -> list[Formula]:
-    training = whole.part(SEARCHED_SUBJECTS, settings.seed)
-    judge, shuffled = (
-        Judge(training, settings),
-        training.study.take(some(len(training), SHUFFLED_SUBJECTS, settings.seed)),
-    )
-    importance = permutation_importance(
-        black_box.predict, shuffled.values, shuffled.outcome, settings.seed, progress.part(0, 0.1)
-    )
-    everything = _everything(training, importance, settings)
+    training, seed = whole.part(SEARCHED_SUBJECTS, settings.seed), settings.seed
+    few = training.study.take(some(len(training), SHUFFLED_SUBJECTS, seed))
+    importance = permutation_importance(black_box.predict, few.values, few.outcome, seed, progress.part(0, 0.1))
+    everything, judge = _everything(training, importance, settings), Judge(training, settings)
     columns = [column for column, _ in everything.features]
-    discrete = safe_features(training, black_box, columns[:MOST_CHOICES], settings.seed, progress.part(0.1, 0.2))
-    later = [partial(_transforms, training), partial(_discrete, discrete), *([_pairs] if settings.interactions else [])]
-    ranked = optimise(everything, _selection(columns, importance), judge, progress.part(0.2, 0.3))
+    discrete = safe_features(training, black_box, columns[:MOST_CHOICES], seed, progress.part(0.1, 0.2))
+    later: list[Stage] = [partial(_transforms, training), partial(_discrete, discrete), _pairs]
+
+    ranked = optimise(everything, _selection(columns, importance), judge, progress.part(0.2, 0.35))
     best = [ranked[0]]
-    for place, stage in enumerate(later):
-        ranked = improve(
-            ranked, stage, judge, progress.part(0.3, 0.95).part(place / len(later), (place + 1) / len(later))
-        )
+    for place, stage in enumerate(later if settings.interactions else later[:-1]):
+        ranked = improve(ranked, stage, judge, progress.part(0.35 + 0.2 * place, 0.55 + 0.2 * place))
         best.append(ranked[0])
     return [least_squares(whole, own.products(), whole.link(own.power), progress.part(1, 1)) for own in best]
 
