@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -117,6 +118,8 @@ class Client:
             message = f"{self.address} does not accept the key in CASEWISE_API_KEY."
         elif answer.headers.get("Content-Type") == "application/problem+json":
             message = _message(json.loads(answer.read()).get("detail", answer.reason_phrase))
+            if message == HTTPStatus.NOT_FOUND.phrase:
+                message = f"{self.address} has no {answer.url.raw_path.decode()}. Check --url, and any id or name."
         elif status == 413:
             message = f"The file is larger than {self.address} accepts."
         else:

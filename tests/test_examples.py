@@ -1,0 +1,68 @@
+"""The manual's examples, run as they are printed."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+from markdown_it import MarkdownIt
+
+from tests.conftest import skipped_if_missing
+from tests.servers import PATIENCE, program
+from tests.service import CASEWISE, Service
+
+ROOT = Path(__file__).parents[1]
+
+
+def examples(page):
+    """The blocks fenced as `sh`. One that a reader must edit, or that never ends, is fenced as `bash`."""
+    return [token.content for token in MarkdownIt().parse((ROOT / page).read_text()) if token.info == "sh"]
+
+
+def run(blocks, folder, environment):
+    path = os.pathsep.join([str(Path(CASEWISE).parent), environment["PATH"]])
+    done = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", "\n".join(blocks)],
+        cwd=folder,
+        env=environment | {"PATH": path, "no_proxy": "127.0.0.1"},
+        capture_output=True,
+        text=True,
+        timeout=2 * PATIENCE,
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done
+
+
+def test_the_first_analysis_gives_what_its_page_says(sqlite_service, tmp_path):
+    with skipped_if_missing():
+        program("curl"), program("jq")
+    address = {"URL": sqlite_service.url, "KEY": sqlite_service.key}
+
+    done = run(examples("docs/first-analysis.md"), tmp_path, os.environ | address)
+
+    def saved(name):
+        return json.loads((tmp_path / f"{name}.json").read_text())
+
+    blind_spots = [rule["text"] for rule in saved("rule-set")["rules"] if rule["kind"] == "blind_spot"]
+    assert "heart_failure_drug = yes" in blind_spots[0]
+    assert saved("score")["results"][0]["category"] == "difficult"
+    assert saved("validation")["categories"]["difficult"]["found"]["accuracy"] < 0.6
+    assert "refused" in done.stdout
+    assert '"status":422' in done.stderr
+    assert pd.read_csv(tmp_path / "scores.csv")["reliability"].count() > 1900
+    assert pd.read_csv(tmp_path / "predictions.csv")["prediction"].count() == 2000
+    assert "age" in (tmp_path / "formula.sql").read_text()
+    assert all("<svg" in (tmp_path / page).read_text() for page in ("rules.html", "formula.html"))
+
+
+def test_the_readme_s_commands_run_with_nothing_set_up(tmp_path):
+    blocks = [block for block in examples("README.md") if block.startswith(("casewise ", ".venv/bin/casewise "))]
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / ".venv/bin").symlink_to(Path(CASEWISE).parent)
+
+    with Service(tmp_path) as machine:
+        done = run(blocks, tmp_path, machine.environment(api_key=""))
+
+    assert "Held-out" in done.stdout
+    assert list(tmp_path.glob("*.html"))
