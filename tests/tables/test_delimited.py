@@ -133,6 +133,26 @@ def test_a_last_subject_whose_level_is_average_is_kept():
     assert len(table_of("health,age\nGood,50\nPoor,61\nAverage,47\n").frame) == 3
 
 
+@pytest.mark.parametrize(
+    ("label", "footer", "kept"),
+    [
+        ("P00{}", "Mean,43.5,2.5\nSD,2.4,0\n", 0),
+        ("P00{}", "Total,348,20\nAverage,43.5,2.5\n", 0),
+        ("P00{}", ",348,20\n", 0),
+        ("P00{}", "\n,43.5,2.5\n", 0),
+        ("P00{}", "\nAbbreviations: P for patient\n", 0),
+        ("Partial", "Total,348,20\n", 0),
+        ("Partial", "Min,40,1\nMax,47,4\n", 0),
+        ("Partial", "Total,61,2\n", 1),
+        ("Partial", "Max,61,2\n", 1),
+        ("P00{}", ",61,2\n", 1),
+    ],
+)
+def test_a_row_that_sums_up_the_others_is_no_subject_and_one_that_does_not_is(label, footer, kept):
+    rows = "".join(f"{label.format(n)},{40 + n},{1 + n % 4}\n" for n in range(8))
+    assert len(table_of(f"who,age,dose\n{rows}{footer}").frame) == 8 + kept
+
+
 def test_a_cell_may_span_lines_and_hold_the_separator():
     assert cells_of(table_of('n,note\n1,"a, b\nc"\n2,d\n'))["note"] == ["a, b c", "d"]
 
