@@ -153,6 +153,14 @@ def test_a_row_that_sums_up_the_others_is_no_subject_and_one_that_does_not_is(la
     assert len(table_of(f"who,age,dose\n{rows}{footer}").frame) == 8 + kept
 
 
+@pytest.mark.parametrize("first", [";n.d.;pending;4,1", "P0;n.d.;pending;"])
+def test_a_first_subject_with_words_for_results_is_not_taken_for_units(first):
+    rows = "".join(f"P{n};{n},5;1{n},2;4,{n}\n" for n in range(1, 9))
+    table = table_of(f"id;crp;hb;k\n{first}\n{rows}")
+    assert len(table.frame) == 9
+    assert '"n.d." in row 2' in table.columns[1].problem
+
+
 def test_a_cell_may_span_lines_and_hold_the_separator():
     assert cells_of(table_of('n,note\n1,"a, b\nc"\n2,d\n'))["note"] == ["a, b c", "d"]
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from services.core.errors import InvalidInputError
+from services.tables.dates import DATE
 from services.tables.kinds import CODE
 from services.tables.options import ReadOptions
-from services.tables.spelling import MISSING, MISSING_AMONG_NUMBERS, SPACES, plain_number, quoted
+from services.tables.spelling import MISSING, MISSING_AMONG_NUMBERS, SPACES, quoted
 
 _FIGURE = re.compile(r"[-+(<>≤≥$€£\u2212]?\s*[.,]?\d")
+_VALUE = re.compile(rf"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?|{DATE}")
 _COLUMNS_JUDGED = 100
 
 
@@ -106,12 +108,19 @@ class _Top:
         row = self.rows[number]
         if set(row) <= {"", "-"}:  # no column has a unit
             return True
-        if not words or self._recurring(number) or any(plain_number(cell) is not None for cell in row):
+        if not words or self._recurring(number) or self._has_subjects_cell(number):
             return False
         return (
             len(set(words)) >= 2
             or words[0][0] in "(["
             or len(words) == sum(_is_word(cell) or is_figure(cell) for cell in row)
+        )
+
+    def _has_subjects_cell(self, number: int) -> bool:
+        """A number or a date, or a code such as P001 above another."""
+        pairs = zip_longest(self.rows[number], self.rows.get(number + 1, ()), fillvalue="")
+        return any(
+            _VALUE.fullmatch(cell) or (re.fullmatch(CODE, cell) and re.fullmatch(CODE, below)) for cell, below in pairs
         )
 
     def _recurring(self, number: int) -> int:
