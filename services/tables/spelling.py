@@ -7,8 +7,10 @@ import unicodedata
 SPACES = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 MISSING = frozenset(
-    {"", ".", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
+    {"", ".", "?", "NA", "N/A", "N/a", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
     | {"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"}
+    # Excel saves its errors in the user's language.
+    | {"#NV", "#N/D", "#N/B", "#WERT!", "#VALEUR!", "#VALORE!", "#VALOR!", "#¡VALOR!", "#WAARDE!", "#¡DIV/0!"}
 )
 """Missing in any column. "None" is not among them: it is an answer."""
 

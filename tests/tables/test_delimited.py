@@ -35,6 +35,7 @@ FORMS = {
     "tabs": text(separator="\t"),
     "bars": text(separator="|"),
     "decimal commas": EUROPEAN,
+    "a German Excel's error": EUROPEAN.replace("47;;", "47;#NV;"),
     "thousands points": EUROPEAN.replace("1064", "1.064"),
     "thousands spaces": EUROPEAN.replace("1064", "1\u00a0064"),
     "thousands commas": text().replace("1064.5", '"1,064.5"'),
