@@ -38,7 +38,9 @@ Learner = Callable[[Split, Progress], Fit]
 def learner_for(study: Study, settings: Evaluation) -> Learner:
     match model := settings.model:
         case LassoModel():
-            return partial(_lasso, study, Encoding(study.values, study.predictors), model)
+            return partial(
+                _lasso, study, Encoding(study.values, study.predictors), model, settings.cross_validation.folds
+            )
         case BoostingModel():
             return partial(_boosting, study, model, settings.seed)
         case SuppliedModel():
@@ -47,8 +49,11 @@ def learner_for(study: Study, settings: Evaluation) -> Learner:
             return partial(_autoreg, study, model)
 
 
-def _lasso(study: Study, encoding: Encoding, model: LassoModel, split: Split, progress: Progress) -> Fit:
+def _lasso(study: Study, encoding: Encoding, model: LassoModel, folds: int, split: Split, progress: Progress) -> Fit:
     train, test = split
+    if not len(test):
+        # `c` weighs a sum over subjects. With more of them the model would be bolder than those that were judged.
+        model = model.model_copy(update={"c": model.c * (folds - 1) / folds})
     fit = LassoFit(study, encoding, train, model, progress)
     columns = [study.predictors[index] for index in fit.used]
     return Fit(

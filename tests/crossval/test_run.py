@@ -71,6 +71,13 @@ def test_the_stated_figures_hold_for_the_stored_model_on_new_subjects(everyone, 
     assert 0.6 < low < roc_auc_score(new.outcome, risk) < high
 
 
+@pytest.mark.parametrize("folds", [2, 5])
+def test_the_stored_lasso_is_as_bold_as_those_that_were_judged(study, folds):
+    settings = Evaluation(model={"kind": "lasso", "c": 0.2}, cross_validation={"folds": folds}).filled(study)
+    result = run.cross_validate(study, settings, Progress())
+    assert result.model.bind(study.predictors)(study.values).std() == pytest.approx(result.output.std(), rel=0.08)
+
+
 @pytest.mark.parametrize("model", ["lasso", BOOSTING])
 def test_neither_threads_nor_batches_change_a_bit_and_the_seed_does(study, model, monkeypatch):
     monkeypatch.setenv("CASEWISE_THREADS", "1")
