@@ -14,6 +14,8 @@ LEAST_STRETCH = 3.0
 """How many times as far from the median as the study's values a value must at least be, to be far outside."""
 FEW_VALUES = 50
 """A tail known from only this many values is allowed twice the stretch."""
+SIGN_KNOWN_FROM = 100
+"""Where so many values include no negative one, a negative one is a code such as -9, however near it lies."""
 HUGE = 1e100
 """No measurement is larger, or spreads over less than its inverse. Within that, arithmetic cannot overflow."""
 
@@ -100,6 +102,8 @@ def _range_of(column: Floats) -> Range | None:
     # A side with little or no spread, as below a column of mostly zeros, borrows the whole range as its scale.
     far_low, far_high = min(median - reach_down, low - (high - low)), max(median + reach_up, high + (high - low))
     far_low, far_high = _round_outwards(far_low, far_high)
+    if known[0] >= 0 and len(known) >= SIGN_KNOWN_FROM:
+        far_low = max(far_low, 0.0)
     return Range(low=low, high=high, far_low=far_low, far_high=far_high)
 
 

@@ -46,6 +46,13 @@ def test_what_was_always_positive_is_never_clipped_to_zero():
     assert ranges_of([0.0034, *np.linspace(1, 500, 99)]).clip(np.array([[-1.0]])) == 0.003
 
 
+def test_a_negative_code_is_far_outside_what_was_never_negative():
+    new = np.array([[-9.0], [-1], [0]])
+    assert ranges_of(np.linspace(1, 95, 200)).far_outside(new).ravel().tolist() == [True, True, False]
+    assert not ranges_of(np.linspace(-0.5, 95, 200)).far_outside(new).any()
+    assert not ranges_of(np.linspace(1, 95, 20)).far_outside(new).any()
+
+
 def test_a_constant_column_has_an_outside_but_no_far_outside():
     ranges, new = ranges_of(np.zeros(50)), np.array([[1.0]])
     assert ranges.outside(new)
