@@ -151,7 +151,9 @@ def recode(theirs: Column, cells: pd.Series, reader: CellReader) -> Floats:
     places, found = pd.factorize(cells)
     distinct = found.tolist()
     day_first = day_comes_first(map(str, distinct)) if ours.dated else None
-    codes = {level: code for code, level in theirs.aliases.items()} if theirs.type == "category" else {}
+    # A label that the study lacks is read by its code, unless the study gave that code another label.
+    aliases = theirs.aliases if theirs.type == "category" else {}
+    codes = {level: code for code, level in aliases.items() if code not in ours.aliases}
     known = []
     for place, cell in enumerate(distinct):
         value = reader.read(cell, day_first)

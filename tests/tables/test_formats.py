@@ -15,6 +15,7 @@ from services.core.errors import InvalidInputError, LimitExceededError
 from services.tables import limits
 from services.tables.formats import readstat
 from services.tables.subjects import SubjectReader
+from services.tables.table import UNSEEN
 from tests.factories import cells_of, table_of
 
 ROWS = [["age", "weight", "sex"], [54, 1.234, "Male"], [61, 64.5, "Female"], [47, None, "male "]]
@@ -122,6 +123,18 @@ def test_spss_labels_and_missing_codes_carry_through_to_scoring(tmp_path):
     np.testing.assert_array_equal(by_code, reader.read_table(table))
     by_label = {"smk": "not asked", "age": "Refused", "bmi": "-3", "fam": "no history"}
     np.testing.assert_array_equal(reader.read([by_label]), [[np.nan, np.nan, np.nan, 0]])
+
+
+def test_a_code_that_another_file_labels_differently_is_not_the_studys_level(tmp_path):
+    def labelled(labels):
+        frame = pd.DataFrame({"drug": [1.0, 2.0]})
+        content = saved(pyreadstat.write_sav, tmp_path / "a.sav", frame, variable_value_labels={"drug": labels})
+        return table_of(content, "a.sav")
+
+    study, other = labelled({1: "None", 2: "Statin"}), labelled({1: "None", 2: "Warfarin"})
+    assert SubjectReader(study.columns).read_table(other).tolist() == [[0], [UNSEEN]]
+    unlabelled = table_of("drug\n1\n2\n", types={"drug": "category"})
+    assert SubjectReader(unlabelled.columns).read_table(other).tolist() == [[0], [1]]
 
 
 def test_stata_singles_are_their_decimals_and_labels_win_over_codes_that_clash():
