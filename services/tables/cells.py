@@ -12,12 +12,12 @@ from services.tables.spelling import (
     MISSING_AMONG_NUMBERS,
     TRUTH,
     fold,
-    is_yes_no,
     level_key,
     number_text,
     plain_number,
     tidy,
     truth,
+    yes_no_answers,
 )
 from services.tables.table import UNSEEN, Column
 
@@ -29,7 +29,8 @@ class CellReader:
         self.column = column
         self._missing = {fold(code) for code in column.missing_codes}
         self._is_category = column.type == "category"
-        self._yes_no = self._is_category and is_yes_no(column.levels)
+        answers = yes_no_answers(column.levels)
+        self._yes_no = bool(answers)
         if self._is_category:
             codes = {level: float(code) for code, level in enumerate(column.levels)}
             spellings = {alias: codes[level] for alias, level in column.aliases.items() if level in codes} | codes
@@ -48,7 +49,7 @@ class CellReader:
                 if number is not None:
                     self.exact[number] = value
             self._has_numbers = any(number is not None for _, number, _ in numbered)
-            answers = [level for level in column.levels if self._yes_no or fold(level) in ("yes", "no")]
+            answers = answers or [level for level in column.levels if fold(level) in ("yes", "no")]
             self._truth = {truth(level): codes[level] for level in answers}
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from services.core.shapes import Floats, Ints
-from services.tables.spelling import fold, is_yes_no, level_key, number_text, plain_number, tidy, truth
+from services.tables.spelling import fold, level_key, number_text, plain_number, tidy, truth, yes_no_answers
 
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*")
@@ -18,15 +18,15 @@ def category_of_texts(texts: Sequence[str], counts: Ints, codes: Ints) -> pd.Cat
     texts = [tidy(text) for text in texts]
     if not any(map(_FRACTION.fullmatch, texts)):  # among codes such as 250.01, 250.0 is not 250
         texts = [whole[1] if (whole := _WHOLE.fullmatch(text)) else text for text in texts]
-    yes_no = is_yes_no(texts)
-    if yes_no and len(set(map(fold, texts))) > len(set(map(truth, texts))):
-        texts = ["yes" if truth(text) else "no" for text in texts]
+    answers = yes_no_answers(texts)
+    if len(set(map(fold, answers))) > len(set(map(truth, answers))):
+        texts = [("yes" if truth(text) else "no") if text in answers else text for text in texts]
     keys = [level_key(text) for text in texts]
     uses: dict[str, int] = {}
     for text, count in zip(texts, counts, strict=True):
         uses[text] = uses.get(text, 0) + count
     spelling = dict(sorted(zip(keys, texts, strict=True), key=lambda pair: (uses[pair[1]], pair[1].istitle(), pair)))
-    levels = sorted(spelling.values(), key=lambda level: (yes_no and truth(level), _natural_order(level)))
+    levels = sorted(spelling.values(), key=lambda level: (bool(answers and truth(level)), _natural_order(level)))
     return category_of([spelling[key] for key in keys], codes, levels)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 
 SPACES = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
@@ -89,6 +90,16 @@ def is_yes_no(texts: list[str] | tuple[str, ...]) -> bool:
     keys = set(map(fold, texts))
     opposites = {"t": {"f"}, "f": {"t"}, "y": {"n", "no"}, "n": {"y", "yes"}}
     return all(keys & opposites[letter] for letter in keys & opposites.keys())
+
+
+def yes_no_answers(texts: Iterable[str]) -> list[str]:
+    """The spellings of yes and no, if the only other texts say that there is no answer.
+
+    >>> yes_no_answers(["1", "NO", "Unknown"]), yes_no_answers(["yes", "no", "sometimes"])
+    (['1', 'NO'], [])
+    """
+    answers = [text for text in texts if text.lower() not in MISSING_AMONG_NUMBERS]
+    return answers if is_yes_no(answers) else []
 
 
 def quoted(cell: object) -> str:

@@ -112,3 +112,11 @@ def test_a_level_called_na_is_that_level_in_a_file_too():
     region = Column(name="region", type="category", levels=("EU", "NA"))
     values = read_subject_file(b"n,region\n1,NA\n2,\n", "new.csv", ReadOptions(), [region])[1]
     np.testing.assert_array_equal(values, [[1], [np.nan]])
+
+
+def test_spellings_of_yes_and_no_are_one_level_each_beside_unknown():
+    cells = ["0", "1", "NO", "YES", "Y", "Unknown"]
+    table = table_of("n,x\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells)))
+    assert cells_of(table)["x"] == ["no", "yes", "no", "yes", "yes", "Unknown"]
+    values = SubjectReader(table.columns[1:]).read([{"x": cell} for cell in (*cells, 1, False)])
+    assert values[:, 0].tolist() == [0, 2, 0, 2, 2, 1, 2, 0]
