@@ -21,3 +21,8 @@ class ReadOptions(Settings):
     """Further cells that mean "not measured": a list for every column, or a list for each named column."""
     types: dict[str, ColumnType] = Field(default_factory=dict)
     """The type of each named column."""
+
+    @property
+    def keeps_missing_words(self) -> bool:
+        """Whether a cell such as NA must reach its column as written, which takes longer."""
+        return "text" in self.types.values()

@@ -18,7 +18,7 @@ from services.tables.names import listed, nearest
 from services.tables.numbers import within
 from services.tables.options import ReadOptions
 from services.tables.read import named_source, table_from_source
-from services.tables.spelling import MISSING, fold, plain_number, quoted, tidy
+from services.tables.spelling import fold, plain_number, quoted, tidy
 from services.tables.table import UNSEEN, Column, Table
 
 Subject = Mapping[str, Any]
@@ -116,6 +116,12 @@ class _Part:
         return value
 
 
+class _AsWritten(ReadOptions):
+    @property
+    def keeps_missing_words(self) -> bool:
+        return True
+
+
 def read_subject_file(
     content: bytes, filename: str, options: ReadOptions, columns: Sequence[Column]
 ) -> tuple[Table, Floats]:
@@ -123,8 +129,7 @@ def read_subject_file(
 
     The file's other columns stay as they are written, so that an identifier such as 007 comes back unchanged.
     """
-    verbatim = {column.name: "text" for column in columns if not MISSING.isdisjoint(column.levels)}
-    source = named_source(content, filename, options.model_copy(update={"types": verbatim | options.types}))
+    source = named_source(content, filename, _AsWritten.model_construct(**dict(options)))
     ours = dict(zip(_their_names(columns, [raw.name for raw in source.columns]), columns, strict=True))
     for place, raw in enumerate(source.columns):
         if column := ours.get(raw.name):

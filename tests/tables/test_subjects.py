@@ -120,3 +120,10 @@ def test_spellings_of_yes_and_no_are_one_level_each_beside_unknown():
     assert cells_of(table)["x"] == ["no", "yes", "no", "yes", "yes", "Unknown"]
     values = SubjectReader(table.columns[1:]).read([{"x": cell} for cell in (*cells, 1, False)])
     assert values[:, 0].tolist() == [0, 2, 0, 2, 2, 1, 2, 0]
+
+
+def test_a_scored_files_own_columns_come_back_as_they_were_sent():
+    content = b"initials,age\r\nNA,54\r\n?,61\r\nNA,\r\n"
+    table, values = read_subject_file(content, "new.csv", ReadOptions(), STUDY.columns[:1])
+    np.testing.assert_array_equal(values, [[54], [61], [np.nan]])
+    assert to_safe_csv(table.frame).decode("utf-8-sig") == content.decode()

@@ -129,7 +129,7 @@ def _cells(
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""] if "text" in options.types.values() else MISSING,
+                null_values=[""] if options.keeps_missing_words else MISSING,
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
