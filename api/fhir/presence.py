@@ -54,7 +54,7 @@ def find_presence(source: Presence, episodes: list[Episode]) -> Finding:
     if not unreadable:
         return Finding(source.absent)
     note = f"Entries with no code in a system that the mapping uses could not be read ({unreadable})."
-    return Finding(None if unreadable == len(episodes) else source.absent, (note,))
+    return Finding(source.absent if source.unreadable == "skip" and unreadable < len(episodes) else None, (note,))
 
 
 def condition_episodes(conditions: Iterable[fhir.Condition], clock: Clock) -> list[Episode]:

@@ -121,6 +121,9 @@ class Presence(Settings):
     """The column's value if it has."""
     absent: Value
     """The column's value if it has not."""
+    unreadable: Literal["null", "skip"] = "null"
+    """What an entry does that has no code in a system of `codes`, and so could be the one sought. With `skip` the
+    other entries decide, if there are any."""
 
     @model_validator(mode="after")
     def _tells_them_apart(self) -> Self:

@@ -61,7 +61,12 @@ def test_a_record_in_another_code_system_is_not_read_as_no_such_condition():
     foreign = condition("http://snomed.info/sct|44054006")
     assert read(DIAGNOSED) == ("no", "")
     assert value(DIAGNOSED, foreign) is None
-    assert "could not be read (1)" in read(DIAGNOSED, foreign, condition(f"{ICD}|I10"))[1]
+    mixed, skipping = (foreign, condition(f"{ICD}|I10")), DIAGNOSED | {"unreadable": "skip"}
+    found, note = read(DIAGNOSED, *mixed)
+    assert found is None
+    assert "could not be read (1)" in note
+    assert value(DIAGNOSED, *mixed, condition(DIABETES)) == "yes"
+    assert (value(skipping, *mixed), value(skipping, foreign)) == ("no", None)
 
 
 def test_a_medication_reference_is_followed_within_what_was_sent():
