@@ -25,6 +25,7 @@ CLINICAL_STATES: dict[str | None, State] = {
 MEDICATION_STATES: dict[str, State] = {"active": "current", "on-hold": "past", "completed": "past", "stopped": "past"}
 NEVER_TAKEN = {"entered-in-error", "cancelled", "draft", "intended", "not-taken"}
 NOT_ORDERED = {"proposal", "option"}
+STRONGEST_FIRST: tuple[State, ...] = ("current", "current_or_past", "doubtful", "past")
 NO_PERIOD = fhir.Period()
 
 
@@ -93,7 +94,14 @@ def _medication_state(use: fhir.MedicationUse, clock: Clock) -> State | None:
         return None
     state = MEDICATION_STATES.get(use.status, "doubtful")
     if isinstance(use, fhir.MedicationRequest):
-        return None if use.do_not_perform or use.intent in NOT_ORDERED else _as_of(state, use.authored_on, None, clock)
+        if use.do_not_perform or use.intent in NOT_ORDERED:
+            return None
+        # A course may be over, or yet to start, while its order is active. One with steps has a period for each.
+        steps = [dosage.period or NO_PERIOD for dosage in use.dosage_instruction] or [NO_PERIOD]
+        # An order that was stopped or held ended before its planned end, at a time that is not stated.
+        planned = use.status not in ("stopped", "on-hold")
+        states = {_as_of(state, step.start or use.authored_on, step.end if planned else None, clock) for step in steps}
+        return next((own for own in STRONGEST_FIRST if own in states), None)
     assert isinstance(use, fhir.MedicationStatement)
     period = use.effective_period or NO_PERIOD
     return _as_of(state, period.start or use.effective_date_time or use.date_asserted, period.end, clock)

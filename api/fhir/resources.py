@@ -72,8 +72,21 @@ class Period(Element):
     end: DateTime | None = None
 
 
+class Repeat(Element):
+    bounds_period: Period | None = None
+
+
 class Timing(Element):
     event: list[DateTime] = _empty()
+    repeat: Repeat | None = None
+
+
+class Dosage(Element):
+    timing: Timing | None = None
+
+    @property
+    def period(self) -> Period | None:
+        return self.timing.repeat.bounds_period if self.timing and self.timing.repeat else None
 
 
 class Quantity(Element):
@@ -201,6 +214,7 @@ class MedicationRequest(MedicationUse):
     intent: str
     do_not_perform: bool = False
     authored_on: DateTime | None = None
+    dosage_instruction: list[Dosage] = _empty()
 
 
 class MedicationStatement(MedicationUse):

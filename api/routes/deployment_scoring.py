@@ -91,7 +91,7 @@ async def score_file_with_deployment(
 async def score_bundle(
     request: Request,
     name: DeploymentName,
-    as_of: Annotated[AwareDatetime | None, Query(description="Read the record as it stood then, not now.")] = None,
+    as_of: Annotated[AwareDatetime | None, Query(description="Count only what had happened by then.")] = None,
 ) -> Response:
     """Read one patient's inputs from FHIR resources by the deployment's mapping, and score them."""
     deployment = await _reach(request, name)

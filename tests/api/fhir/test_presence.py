@@ -10,6 +10,11 @@ DIAGNOSED = {"source": "condition", "codes": [f"{ICD}|E11*"], "when": "current",
 TREATED = DIAGNOSED | {"source": "medication", "codes": [DRUG]}
 
 
+def course(*periods, **elements):
+    steps = [{"timing": {"repeat": {"boundsPeriod": period} if period else {"frequency": 1}}} for period in periods]
+    return medication_request(DRUG, dosageInstruction=steps, **elements)
+
+
 @pytest.mark.parametrize(
     ("source", "entry", "current", "ever"),
     [
@@ -31,6 +36,10 @@ TREATED = DIAGNOSED | {"source": "medication", "codes": [DRUG]}
         (TREATED, medication_request(DRUG, status="cancelled"), "no", "no"),
         (TREATED, medication_request(DRUG, intent="proposal"), "no", "no"),
         (TREATED, medication_request(DRUG, doNotPerform=True), "no", "no"),
+        (TREATED, course({"start": ago(days=20), "end": ago(days=13)}), "no", "yes"),
+        (TREATED, course({"start": ago(days=-9)}), "no", "no"),
+        (TREATED, course({"end": ago(days=2)}, {"start": ago(days=2), "end": ago(days=-5)}), "yes", "yes"),
+        (TREATED, course({"end": ago(days=2)}, None), "yes", "yes"),
         (TREATED, medication_statement(DRUG), "yes", "yes"),
         (TREATED, medication_statement(DRUG, status="not-taken"), "no", "no"),
         (TREATED, medication_statement(DRUG, effectivePeriod={"end": ago(days=9)}), "no", "yes"),
@@ -55,6 +64,12 @@ def test_statuses_decide_what_is_current_and_what_ever_was(source, entry, curren
 )
 def test_a_look_back_goes_by_dates_and_not_by_todays_status(entry, expected):
     assert value(DIAGNOSED, entry, as_of="2020-06-01T00:00:00Z") == expected
+
+
+@pytest.mark.parametrize(("status", "expected"), [("completed", "yes"), ("stopped", None)])
+def test_a_look_back_into_a_course_needs_it_to_have_run_as_planned(status, expected):
+    order = course({"start": "2020-05-01", "end": "2020-07-01"}, status=status)
+    assert value(TREATED, order, as_of="2020-06-01T00:00:00Z") == expected
 
 
 def test_a_record_in_another_code_system_is_not_read_as_no_such_condition():
