@@ -11,6 +11,10 @@ from services.tables.table import Column
 ORDINARY = 0.995
 """The share of the study's own subjects whom each test for declining must let through."""
 MOSTLY_MISSING = 0.5
+NEARLY_EMPTY = 0.2
+"""A subject is nearly empty with less than this share of the values that a typical one has."""
+STRAY_SHARE = 0.02
+"""Nearly empty subjects are stray records up to this share of a study, and beyond it part of its population."""
 
 
 class Likeness(Record):
@@ -27,14 +31,10 @@ class Likeness(Record):
     @classmethod
     def of(cls, values: Floats, columns: Sequence[Column]) -> "Likeness":
         ranges = Ranges.of(values, columns)
-        missing, far = (
-            int(np.quantile(cells.sum(axis=1), share, method="higher"))
-            for cells, share in ((np.isnan(values), ORDINARY), (ranges.far_outside(values), 2 * ORDINARY - 1))
-        )
         return cls(
             ranges=ranges,
-            most_missing=max(missing, int(MOSTLY_MISSING * len(columns))),
-            most_far=far,
+            most_missing=_most_missing(values),
+            most_far=int(np.quantile(ranges.far_outside(values).sum(axis=1), 2 * ORDINARY - 1, method="higher")),
             most_outside=max(2, len(columns) // 4),
         )
 
@@ -46,7 +46,7 @@ class Likeness(Record):
         declined: dict[int, str] = {}
         notes: dict[int, list[str]] = {}
         if np.count_nonzero(new := self.ranges.outside(values) | self.ranges.unseen(values)):
-            declined |= _too_many(new, self.most_outside, "outside the study's range", columns)
+            declined |= _too_many(new, self.most_outside, "outside the study's range or levels", columns)
             declined |= _too_many(
                 self.ranges.far_outside(values), self.most_far, "far outside the study's range", columns
             )
@@ -55,6 +55,16 @@ class Likeness(Record):
         if np.count_nonzero(missing := np.isnan(values)) > self.most_missing:
             declined |= _too_many(missing, self.most_missing, "missing", columns)
         return declined, notes
+
+
+def _most_missing(values: Floats) -> int:
+    """A study's own blank records do not make a blank subject ordinary. Of a very few inputs, anyone may lack all."""
+    inputs, measured = values.shape[1], (~np.isnan(values)).sum(axis=1)
+    stray = measured + 1 <= NEARLY_EMPTY * np.median(measured)
+    if stray.mean() > STRAY_SHARE:
+        stray &= measured == 0
+    ordinary = np.quantile(inputs - measured[~stray], ORDINARY, method="higher")
+    return int(max(ordinary, MOSTLY_MISSING * inputs))
 
 
 def _too_many(cells: Mask, most: int, fault: str, columns: Sequence[Column]) -> dict[int, str]:
