@@ -27,7 +27,7 @@ OTHER_PAGES = {"next", "previous", "prev"}
 # FHIR's issue types for results that were cut short or withheld, which servers may send as mere warnings.
 CUT_SHORT = {
     *("incomplete", "too-costly", "transient", "timeout", "throttled", "exception", "lock-error", "no-store"),
-    *("security", "login", "unknown", "expired", "forbidden", "suppressed"),
+    *("security", "login", "unknown", "expired", "forbidden", "suppressed", "not-supported"),
 }
 PATIENT_URL = re.compile(r"(^|/)Patient/")
 MAX_NESTING = 2
@@ -61,15 +61,17 @@ def unpack(content: Any, place: str, url: str | None = None, depth: int = 0) -> 
     if not isinstance(content, dict) or not isinstance(content.get("resourceType"), str):
         raise InvalidInputError(f"{place} is not a FHIR resource: it has no resourceType.")
     if content["resourceType"] == "OperationOutcome":
-        issues = fhir.OperationOutcome.parse(content, place).issue
-        if depth == 0 or any(issue.severity in ("fatal", "error") or issue.code in CUT_SHORT for issue in issues):
+        if _is_failure(content, place) or depth == 0:
             raise IncompleteRecordError(f"{place} reports that a query failed or was cut short. Send its full result.")
     elif content["resourceType"] == "Bundle":
         if depth >= MAX_NESTING:
             raise InvalidInputError(f"{place} is a Bundle within a Bundle within a Bundle. Send a flatter one.")
         for index, entry in enumerate(_whole_bundle(content, place).entry):
-            if entry.response is not None and not entry.response.status.startswith("2"):
-                raise IncompleteRecordError(f"{place}.entry[{index}] is a query that failed. Send its result.")
+            if (response := entry.response) and (
+                not response.status.startswith("2")
+                or (response.outcome and _is_failure(response.outcome, f"{place}.entry[{index}].response.outcome"))
+            ):
+                raise IncompleteRecordError(f"{place}.entry[{index}] is a query that failed. Send its full result.")
             if entry.resource is None:
                 raise IncompleteRecordError(f"{place}.entry[{index}] has no resource. Send the resource itself.")
             yield from unpack(entry.resource, f"{place}.entry[{index}].resource", entry.full_url, depth + 1)
@@ -77,12 +79,19 @@ def unpack(content: Any, place: str, url: str | None = None, depth: int = 0) -> 
         yield Item(content, place, url)
 
 
+def _is_failure(outcome: fhir.Json, place: str) -> bool:
+    issues = fhir.OperationOutcome.parse(outcome, place).issue
+    return any(issue.severity in ("fatal", "error") or issue.code in CUT_SHORT for issue in issues)
+
+
 def _whole_bundle(content: fhir.Json, place: str) -> fhir.Bundle:
     bundle = fhir.Bundle.parse(content, place)
     if bundle.type == "history":
         raise InvalidInputError(f"{place} is a history, which holds superseded versions. Send the current ones.")
     matches = sum(map(_is_match, bundle.entry))
-    if any(link.relation in OTHER_PAGES for link in bundle.link) or matches < (bundle.total or 0) or bundle.subsetted:
+    if bundle.is_partial:
+        raise IncompleteRecordError(f"{place} is labelled SUBSETTED or REDACTED. Send the whole result.")
+    if any(link.relation in OTHER_PAGES for link in bundle.link) or matches < (bundle.total or 0):
         raise IncompleteRecordError(f"{place} holds only part of a search's result. Send all its pages as one Bundle.")
     return bundle
 
@@ -137,6 +146,8 @@ def read_chart(items: list[Item], server: str | None = None) -> Chart:
     if not patients:
         raise IncompleteRecordError("No Patient was sent. Send the Patient whom the other resources are about.")
     chart = Chart(fhir.Patient.parse(patients[0].content, patients[0].place))
+    if any(link.type == "replaced-by" for link in chart.patient.link):
+        raise IncompleteRecordError("The Patient was merged into another, who holds the record. Send that one.")
     identity = _Identity(chart.patient, patients, server)
     for item in items:
         resource = READ[item.kind].parse(item.content, item.place) if item.kind in READ else None
@@ -148,8 +159,8 @@ def read_chart(items: list[Item], server: str | None = None) -> Chart:
         if not own:
             raise InvalidInputError(f"{item.place} is not about the same patient. Send one patient's resources only.")
         if resource is not None:
-            if resource.subsetted:
-                raise IncompleteRecordError(f"{item.place} is tagged SUBSETTED. Send the whole resource.")
+            if resource.is_partial:
+                raise IncompleteRecordError(f"{item.place} is labelled SUBSETTED or REDACTED. Send the whole resource.")
             chart.add(resource, item)
     return chart
 

@@ -99,6 +99,7 @@ class Quantity(Element):
 
 class Meta(Element):
     tag: list[Coding] = _empty()
+    security: list[Coding] = _empty()
 
 
 class Modifiable(Element):
@@ -111,11 +112,17 @@ class Resource(Modifiable):
     meta: Meta | None = None
 
     @property
-    def subsetted(self) -> bool:
-        return self.meta is not None and any(tag.code == "SUBSETTED" for tag in self.meta.tag)
+    def is_partial(self) -> bool:
+        labels = (*self.meta.tag, *self.meta.security) if self.meta else ()
+        return any(label.code in ("SUBSETTED", "REDACTED") for label in labels)
+
+
+class PatientLink(Element):
+    type: str
 
 
 class Patient(Resource):
+    link: list[PatientLink] = _empty()
     identifier: list[Identifier] = _empty()
     gender: Literal["male", "female", "other", "unknown"] | None = None
     birth_date: DateTime | None = None
@@ -242,6 +249,7 @@ class Search(Element):
 
 class Response(Element):
     status: str
+    outcome: Json | None = None
 
 
 class Entry(Element):

@@ -80,6 +80,12 @@ def test_another_patients_resource_is_refused(stranger):
         bundle(patient(), {"fullUrl": f"{HOME}/Condition/1"}),
         bundle(patient(), bundle(total=1)),
         bundle(patient(meta={"tag": [{"code": "SUBSETTED"}]})),
+        bundle(patient(), meta={"security": [{"code": "REDACTED"}]}),
+        bundle(patient(), bundle(outcome("warning", "not-supported"), total=0)),
+        bundle(
+            patient(), {"resource": bundle(), "response": {"status": "200", "outcome": outcome("warning", "timeout")}}
+        ),
+        bundle(patient(link=[{"type": "replaced-by", "other": {"reference": "Patient/p2"}}])),
         bundle(observation(CODE, 1)),
     ],
 )
