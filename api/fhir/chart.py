@@ -108,7 +108,7 @@ def _is_match(entry: fhir.Entry) -> bool:
 class Chart:
     patient: fhir.Patient
     _resources: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    _named: dict[str, fhir.Resource] = field(default_factory=dict)
+    _named: dict[tuple[str | None, str], fhir.Resource] = field(default_factory=dict)
     _medications: dict[str, fhir.Medication] = field(default_factory=dict)
 
     def all(self, kind: type[Kind]) -> list[Kind]:
@@ -129,14 +129,14 @@ class Chart:
         return fhir.codes(medication.code, *active)
 
     def add(self, resource: fhir.Resource, item: Item) -> None:
-        """Several queries may return the same resource."""
+        """Several queries may return the same resource, and each may give it a `urn:uuid` of its own."""
         names = [name for name in (item.url, resource.id and f"{item.kind}/{resource.id}") if name]
-        if names and (earlier := self._named.setdefault(names[0], resource)) is not resource:
-            if earlier != resource:
-                raise InvalidInputError(f"{item.place} differs from another copy of itself. Send the current one only.")
-        elif isinstance(resource, fhir.Medication):
+        copies = [self._named.setdefault((item.server, name), resource) for name in names]
+        if any(copy is not resource and copy != resource for copy in copies):
+            raise InvalidInputError(f"{item.place} differs from another copy of itself. Send the current one only.")
+        if isinstance(resource, fhir.Medication):
             self._medications |= dict.fromkeys(names, resource)
-        else:
+        elif all(copy is resource for copy in copies):
             self._resources[resource.resource_type].append(resource)
 
 

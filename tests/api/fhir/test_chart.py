@@ -106,6 +106,13 @@ def test_a_resource_that_is_sent_twice_counts_once_and_two_versions_are_refused(
         chart_of(bundle(patient(), result, result | {"status": "entered-in-error"}))
 
 
+def test_two_versions_are_refused_under_different_full_urls_too():
+    first = {"fullUrl": "urn:uuid:1", "resource": observation(CODE, 1, id="o1")}
+    withdrawn = {"fullUrl": "urn:uuid:2", "resource": first["resource"] | {"status": "entered-in-error"}}
+    with pytest.raises(InvalidInputError, match="another copy"):
+        chart_of(bundle(patient(), first, withdrawn))
+
+
 def places_in(node):
     for key in range(len(node)) if isinstance(node, list) else node:
         yield node, key
