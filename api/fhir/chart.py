@@ -118,7 +118,9 @@ class Chart:
         """The codes of the medication and of its active ingredients."""
         if use.medication_reference is None:
             return fhir.codes(use.medication_codeable_concept)
-        target = _unversioned(use.medication_reference.reference or "")
+        if use.medication_reference.reference is None:  # It has only a display text or an identifier.
+            return []
+        target = _unversioned(use.medication_reference.reference)
         contained = next((own for own in use.contained if f"#{own.get('id')}" == target), None)
         medication = fhir.Medication.parse(contained, "contained") if contained else self._medications.get(target)
         if medication is None:

@@ -12,6 +12,7 @@ from api.fhir.times import Clock
 from services.core.errors import InvalidInputError
 from services.deployments.fhir_mapping import Observation
 from services.deployments.units import MAX_UNIT_LENGTH, converter, is_count
+from services.tables.spelling import number_text
 
 UCUM = "http://unitsofmeasure.org"
 
@@ -53,6 +54,8 @@ def _read(source: Observation, observation: fhir.Observation, result: fhir.Resul
     if source.unit is None:
         plain = (result.value_boolean, result.value_integer, result.value_string)
         keys = [str(value).lower() if isinstance(value, bool) else str(value) for value in plain if value is not None]
+        if (score := result.value_quantity) and score.value is not None and score.comparator is None:
+            keys += [number_text(score.value)] if is_count(score.code or score.unit or "1") else []
         return look_up(source, [*spellings(result.value_codeable_concept), *keys])
     quantity = result.value_quantity or fhir.Quantity(value=result.value_integer)
     if quantity.value is None:

@@ -131,7 +131,7 @@ class Patient(Resource):
 
 
 class AboutPatient(Resource):
-    subject: Reference
+    subject: Reference = Reference()
 
 
 class Result(Modifiable):

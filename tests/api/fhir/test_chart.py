@@ -55,6 +55,7 @@ def test_every_way_of_naming_the_patient_is_understood(entries):
         {"fullUrl": "https://other.example/fhir/Observation/1", "resource": about("Patient/p1")},
         observation(CODE, 1, subject={"identifier": MRN | {"value": "0043"}}),
         observation(CODE, 1, subject={"display": "Someone"}),
+        observation(CODE, 1, subject=None),
         patient(id="p2"),
         patient(identifier=[MRN], birthDate="1999-01-01"),
         resource("AllergyIntolerance", subject=None, patient={"reference": "Patient/p2"}),

@@ -208,3 +208,10 @@ def test_one_of_several_predictions_is_chosen_by_its_outcome():
     assert value(RISK | {"outcome": "Stroke", "scale": None, "values": {f"{LOCAL}|low": "no"}}, both) == "no"
     with pytest.raises(InvalidInputError, match="several predictions"):
         value(RISK, both)
+
+
+def test_a_grade_that_is_sent_as_a_quantity_is_looked_up_unless_it_has_a_unit():
+    source = {"source": "observation", "codes": [SMOKING], "within": "P1Y", "values": {"2": "II"}}
+    assert value(source, observation(SMOKING, 2, "{score}")) == "II"
+    with pytest.raises(InvalidInputError, match="not among"):
+        value(source, observation(SMOKING, 2, "mg"))

@@ -95,6 +95,7 @@ def test_a_medication_reference_is_followed_within_what_was_sent():
     assert value(TREATED, order("Medication/m/_history/2"), blend) == "yes"
     assert value(TREATED, order("urn:uuid:1"), {"fullUrl": "urn:uuid:1", "resource": pill}) == "yes"
     assert value(TREATED, order("Medication/gone", status="entered-in-error")) == "no"
+    assert value(TREATED, medication_request(None, medicationReference={"display": "A white pill"})) is None
     with pytest.raises(IncompleteRecordError, match="Medication that was not sent"):
         value(TREATED, order("Medication/gone"), pill)
 
