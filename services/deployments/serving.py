@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from services.autoreg.model import Model
 from services.backend import Backend
 from services.core.shapes import Floats
 from services.deployments.eligibility import Eligibility, Exclusion
@@ -51,9 +52,14 @@ class Deployment:
         return answers
 
     def stamping_target(self) -> Target:
-        """For a file, whose rows must each say where they came from."""
-        stamp, answer = self.stamp, self.target.answer
-        return replace(self.target, answer=lambda values: [{**own, **stamp} for own in answer(values)])
+        """For a file, whose rows each say where they came from, and whose columns are the same whoever is eligible."""
+        stamp, answer, record = self.stamp, self.target.answer, self.target.record
+        blank: dict[str, Any] = {}
+        if self.spec.eligibility and isinstance(record, Model):
+            contributions = dict.fromkeys(term.name for term in record.summary.terms)
+            blank = {"prediction": None, "interval": (None, None), "contributions": contributions, "notes": ()}
+            blank |= {"category": "predicted", "declined": None}
+        return replace(self.target, answer=lambda values: [{**blank, **own, **stamp} for own in answer(values)])
 
 
 async def find_deployment(backend: Backend, name: str) -> Deployment:

@@ -131,6 +131,18 @@ def test_a_file_is_scored_under_the_same_eligibility(sqlite_service, name):
     assert scored[["deployment", "version", "model_id"]].to_numpy().tolist() == [[name, 1, api.model_id]] * 2
 
 
+def test_a_scored_file_has_the_same_columns_whoever_is_eligible(sqlite_service, name):
+    api = sqlite_service
+    deploy(api, name, model_id=api.model_id, **ELIGIBILITY)
+
+    def columns(pregnant):
+        files = {"file": ("ward.csv", pd.DataFrame([ORDINARY | {"pregnant": pregnant}]).to_csv(index=False).encode())}
+        return expect(200, api.http.post(f"/v1/deployments/{name}/score-file", files=files)).text.splitlines()[0]
+
+    assert columns("yes") == columns("no")
+    assert "interval_low,interval_high,contribution: " in columns("yes")
+
+
 def test_a_limited_key_reads_and_uses_only_its_own_deployments(sqlite_service, name):
     api = sqlite_service
     deploy(api, name, model_id=api.model_id, **ELIGIBILITY)
