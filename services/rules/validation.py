@@ -6,17 +6,23 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from services.core.shapes import Floats, Record, Settings
+from services.core.shapes import Floats, Mask, Record, Settings
 from services.learners.preparation import study_like
+from services.learners.rates import ClassRates
 from services.learners.study import Label, Study, StudyDescription
-from services.rules.categories import CATEGORIES, Category, Figures, Stratum, by_category, by_stratum
-from services.rules.paper import Side
+from services.rules.categories import CATEGORIES, Category, Figures, Stratum, by_stratum
+from services.rules.paper import SIDES, Side
 from services.rules.predictions import Predictions
-from services.rules.rule_set import Estimate, RuleSet
+from services.rules.rule_set import Estimate, Rule, RuleSet
 from services.rules.scorer import Scorer
 from services.tables.table import Table
 
 FEWEST_TO_JUDGE = 20
+"""Subjects or, with `group`, people."""
+CLASS_RATE_MARGIN = 0.05
+"""TPR and TNR trade against each other from one population to the next, so a smaller fall breaks no promise."""
+
+Basis = Literal["held_out", "corrected", "in_sample"]
 
 
 class ValidationSettings(Settings):
@@ -30,14 +36,21 @@ class ValidationSettings(Settings):
     """Columns to split the figures by."""
 
 
+class Promise(ClassRates, Estimate):
+    """What the rule set stated. A rule's corrected estimate is of its accuracy only."""
+
+    share: float | None = None
+
+
 class Comparison(Record):
-    promised: Estimate | None
-    basis: Literal["held_out", "corrected", "in_sample"]
+    promised: Promise | None
+    basis: Basis
     """Which of the rule set's figures the promise is."""
     found: Figures | None
     holds: bool | None
     """False if the accuracy is measurably worse than promised (for `difficult`, measurably better), or is no longer
-    on its side of this population's overall accuracy. Null if there was no promise, or too few subjects to tell."""
+    on its side of this population's overall accuracy. But for `difficult`, also if a promised TPR or TNR is measurably
+    more than 0.05 worse. Null if there was no promise, or too few subjects to tell."""
 
 
 class RuleComparison(Comparison):
@@ -77,41 +90,19 @@ def validate(rule_set: RuleSet, study: Study) -> Validation:
     model, summary = rule_set.scoring.model, rule_set.summary
     scorer, values = Scorer(rule_set), _inputs(study)
     placed, output = scorer.place(values), scorer.predict(values)
-    holds = np.zeros((len(rule_set.rules), len(study)), np.bool_)
-    holds.T[*np.array(placed.rules, np.int64).reshape(-1, 2).T] = True
-    right = model.is_right(output, study.outcome).astype(np.int64)
-    predictions, overall = Predictions(study, output, right, 1, model.cutoff), float(right.mean())
-
-    def compare(promise: object, basis: str, found: Figures | None, category: Category | None) -> dict[str, object]:
-        promised = None if promise is None else Estimate.model_validate(promise, from_attributes=True)
-        return {
-            "promised": promised,
-            "basis": basis,
-            "found": found,
-            "holds": _holds(promised, found, category, overall),
-        }
-
-    found = by_category(predictions, placed.category)
-    return Validation.model_validate(
-        {
-            "study": study.description,
-            "declined": len(placed.declined),
-            "overall": compare(summary.performance, "held_out", Figures.of(predictions, right >= 0), None),
-            "categories": {
-                name: compare(summary.categories[name].held_out, "held_out", found[name], name) for name in CATEGORIES
-            },
-            "rules": [
-                {"id": rule.id, "category": rule.category, "text": rule.text}
-                | compare(
-                    rule.corrected or rule.in_sample,
-                    "corrected" if rule.corrected else "in_sample",
-                    Figures.of(predictions, covered),
-                    rule.category,
-                )
-                for rule, covered in zip(rule_set.rules, holds, strict=True)
-            ],
-            "by": by_stratum(predictions, placed.category),
-        }
+    covered = np.zeros((len(rule_set.rules), len(study)), np.bool_)
+    covered.T[*np.array(placed.rules, np.int64).reshape(-1, 2).T] = True
+    predictions = Predictions(study, output, model.is_right(output, study.outcome).astype(np.int64), 1, model.cutoff)
+    return Validation(
+        study=study.description,
+        declined=len(placed.declined),
+        overall=_compare(summary.performance, "held_out", predictions, np.ones(len(study), np.bool_), None),
+        categories={
+            name: _compare(summary.categories[name].held_out, "held_out", predictions, placed.category == code, name)
+            for code, name in enumerate(CATEGORIES)
+        },
+        rules=tuple(_compare_rule(rule, predictions, own) for rule, own in zip(rule_set.rules, covered, strict=True)),
+        by=by_stratum(predictions, placed.category),
     )
 
 
@@ -119,14 +110,38 @@ def _inputs(study: Study) -> Floats:
     return study.values if study.supplied is None else np.column_stack([study.values, study.supplied])
 
 
-def _holds(promised: Estimate | None, found: Figures | None, category: Category | None, overall: float) -> bool | None:
-    """The difference's interval is Newcombe's, from the two rates' own."""
-    if promised is None or found is None:
-        return None
-    sign, near, far = (-1, 1, 0) if category == "difficult" else (1, 0, 1)
-    slack = hypot(promised.accuracy - promised.accuracy_interval[near], found.accuracy - found.accuracy_interval[far])
-    if sign * (promised.accuracy - found.accuracy) > slack:
-        return False
-    if found.subjects < FEWEST_TO_JUDGE:
-        return None
-    return category not in ("easy", "difficult") or sign * (found.accuracy - overall) > 0
+def _compare_rule(rule: Rule, predictions: Predictions, subjects: Mask) -> RuleComparison:
+    basis: Basis = "corrected" if rule.corrected else "in_sample"
+    comparison = _compare(rule.corrected or rule.in_sample, basis, predictions, subjects, rule.category)
+    return RuleComparison(id=rule.id, category=rule.category, text=rule.text, **dict(comparison))
+
+
+def _compare(
+    stated: Record | None, basis: Basis, predictions: Predictions, subjects: Mask, category: Category | None
+) -> Comparison:
+    promised = Promise.model_validate(stated, from_attributes=True) if stated else None
+    found, holds = Figures.of(predictions, subjects), None
+    if promised and found:
+        sign = -1 if category == "difficult" else 1
+        if _broken(promised, found, sign):
+            holds = False
+        elif predictions.people(subjects) >= FEWEST_TO_JUDGE:
+            holds = category not in SIDES or bool(sign * (found.accuracy - predictions.correct.mean()) > 0)
+    return Comparison(promised=promised, basis=basis, found=found, holds=holds)
+
+
+def _broken(promised: Promise, found: Figures, sign: int) -> bool:
+    """Accuracy alone would pass a model that has stopped predicting a rare event, since it then rises."""
+    if _least_fall(promised, found, "accuracy", sign) > 0:
+        return True
+    return sign > 0 and any(_least_fall(promised, found, name, sign) > CLASS_RATE_MARGIN for name in ("tpr", "tnr"))
+
+
+def _least_fall(promised: Promise, found: Figures, name: str, sign: int) -> float:
+    """The lower end of Newcombe's interval for how far a rate fell or, with a negative `sign`, rose."""
+    before, after = getattr(promised, name), getattr(found, name)
+    if before is None or after is None:
+        return 0.0
+    near, far = (0, 1) if sign > 0 else (1, 0)
+    slack = hypot(before - getattr(promised, f"{name}_interval")[near], after - getattr(found, f"{name}_interval")[far])
+    return sign * (before - after) - slack

@@ -39,3 +39,21 @@ def test_too_few_subjects_give_no_verdict(default_rule_set, unseen_frame):
 def test_a_table_without_a_needed_column_is_refused(default_rule_set, unseen_frame):
     with pytest.raises(InvalidInputError, match="age"):
         validated(default_rule_set, unseen_frame.drop(columns="age"))
+
+
+def test_a_model_that_stops_predicting_a_rare_event_does_not_hold_though_its_accuracy_rises(
+    default_rule_set, unseen_frame
+):
+    rare = unseen_frame[(unseen_frame["outcome"] == 0) | (unseen_frame.index % 10 == 0)]
+
+    overall = validated(default_rule_set, rare.assign(risk=rare["risk"] / 10)).overall
+
+    assert overall.found.accuracy > overall.promised.accuracy
+    assert (overall.promised.tpr, overall.found.tpr) == (default_rule_set.summary.performance.tpr, 0)
+    assert overall.holds is False
+
+
+def test_many_rows_of_a_few_people_give_no_verdict(default_rule_set, unseen_frame):
+    visits = unseen_frame[:600].assign(person=lambda frame: frame.index % 6)
+
+    assert validated(default_rule_set, visits, group="person").categories["easy"].holds is None
