@@ -1,5 +1,6 @@
 """A stored rule set tried on another population: what was promised, what was found, and whether it still holds."""
 
+from collections.abc import Iterator
 from math import hypot
 from typing import Annotated, Literal
 
@@ -15,12 +16,16 @@ from services.rules.paper import SIDES, Side
 from services.rules.predictions import Predictions
 from services.rules.rule_set import Estimate, Rule, RuleSet
 from services.rules.scorer import Scorer
+from services.tables.names import listed
 from services.tables.table import Table
 
 FEWEST_TO_JUDGE = 20
 """Subjects or, with `group`, people."""
 CLASS_RATE_MARGIN = 0.05
 """TPR and TNR trade against each other from one population to the next, so a smaller fall breaks no promise."""
+MANY = 0.1
+"""A share of subjects with odd values in one input that is worth a note."""
+MORE_MISSING = 0.25
 
 Basis = Literal["held_out", "corrected", "in_sample"]
 
@@ -63,6 +68,8 @@ class Validation(Record):
     study: StudyDescription
     declined: int
     """Subjects too unlike the study to be judged. They count as `not_covered`."""
+    notes: tuple[str, ...]
+    """Inputs that seem to be recorded otherwise than in the study, which may explain a broken promise or hide one."""
     overall: Comparison
     categories: dict[Category, Comparison]
     rules: tuple[RuleComparison, ...]
@@ -96,6 +103,7 @@ def validate(rule_set: RuleSet, study: Study) -> Validation:
     return Validation(
         study=study.description,
         declined=len(placed.declined),
+        notes=tuple(_notes(rule_set, values)),
         overall=_compare(summary.performance, "held_out", predictions, np.ones(len(study), np.bool_), None),
         categories={
             name: _compare(summary.categories[name].held_out, "held_out", predictions, placed.category == code, name)
@@ -108,6 +116,20 @@ def validate(rule_set: RuleSet, study: Study) -> Validation:
 
 def _inputs(study: Study) -> Floats:
     return study.values if study.supplied is None else np.column_stack([study.values, study.supplied])
+
+
+def _notes(rule_set: RuleSet, values: Floats) -> Iterator[str]:
+    ranges = rule_set.scoring.likeness.ranges
+    columns, values = rule_set.scoring.inputs[: len(ranges.ranges)], values[:, : len(ranges.ranges)]
+    once_missing = np.array([column.missing for column in columns]) / rule_set.summary.study.subjects
+    for cells, expected, fault in (
+        (ranges.outside(values), 0.0, "are outside the study's range in {}. Check the units and any codes for unknown"),
+        (ranges.unseen(values), 0.0, "have a level that the study never saw in {}. Check the spelling and the codes"),
+        (np.isnan(values), once_missing + MORE_MISSING, "lack {}, far more than in the study"),
+    ):
+        odd = np.flatnonzero(cells.mean(axis=0) > np.maximum(expected, MANY))
+        if len(odd):
+            yield f"Many subjects {fault.format(listed([columns[index].name for index in odd], 10))}."
 
 
 def _compare_rule(rule: Rule, predictions: Predictions, subjects: Mask) -> RuleComparison:

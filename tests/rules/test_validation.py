@@ -21,6 +21,7 @@ def test_promises_hold_in_the_same_population(default_rule_set, unseen_frame):
     assert easy.holds is validation.categories["difficult"].holds is validation.overall.holds is True
     assert sum(rule.holds for rule in validation.rules) >= 0.85 * len(validation.rules)
     assert len(validation.by["sex"]) == 2
+    assert validation.notes == ()
 
 
 def test_a_rule_whose_subjects_fare_otherwise_no_longer_holds(default_rule_set, unseen_frame):
@@ -57,3 +58,13 @@ def test_many_rows_of_a_few_people_give_no_verdict(default_rule_set, unseen_fram
     visits = unseen_frame[:600].assign(person=lambda frame: frame.index % 6)
 
     assert validated(default_rule_set, visits, group="person").categories["easy"].holds is None
+
+
+def test_inputs_that_are_recorded_otherwise_are_named(default_rule_set, unseen_frame):
+    frame = unseen_frame[:500].assign(age=lambda frame: frame["age"] * 12, drug="C03", crp=None)
+
+    unit, level, gap = validated(default_rule_set, frame).notes
+
+    assert 'outside the study\'s range in "age".' in unit
+    assert 'never saw in "drug".' in level
+    assert 'lack "crp",' in gap
