@@ -149,19 +149,25 @@ def _require_enough(study: Study, folds: int) -> None:
 
 
 def _filled_supplied(model: SuppliedModel, study: Study) -> SuppliedModel:
-    assert study.supplied is not None
     assert study.supplied_column is not None
     if not study.binary or study.supplied_column.type == "category":
         return model.model_copy(update={"cutoff": None})
-    if len(wrong := np.flatnonzero((study.supplied < 0) | (study.supplied > 1))):
-        raise InvalidInputError(
-            f'Column "{model.column}" must hold probabilities from 0 to 1, but {len(wrong)} of its values are outside '
-            f"that, the first in row {study.rows[wrong[0]] + 1}. Convert percentages, scores or log odds, "
-            "or supply the predicted labels."
-        )
+    require_probabilities(study, " Or supply the predicted labels.")
     if model.cutoff is None:
         raise InvalidInputError(
             f'Column "{model.column}" holds probabilities, so set `model.cutoff` to the one from which the model '
             f"predicts the event. If it has none, the study's prevalence is {study.outcome.mean():.3g}."
         )
     return model
+
+
+def require_probabilities(study: Study, advice: str = "") -> None:
+    """Of a binary study's supplied predictions. Labels pass, being 0 and 1."""
+    assert study.supplied is not None
+    assert study.supplied_column is not None
+    if len(wrong := np.flatnonzero((study.supplied < 0) | (study.supplied > 1))):
+        raise InvalidInputError(
+            f'Column "{study.supplied_column.name}" must hold probabilities from 0 to 1, but {len(wrong)} of its '
+            f"values are outside that, the first in row {study.rows[wrong[0]] + 1}. "
+            f"Convert percentages, scores or log odds.{advice}"
+        )

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from services.core.shapes import Floats, Mask, Record, Settings
+from services.crossval.settings import require_probabilities
 from services.learners.preparation import study_like
 from services.learners.rates import ClassRates
 from services.learners.study import Label, Study, StudyDescription
@@ -89,13 +90,15 @@ def validation_study(table: Table, rule_set: RuleSet, settings: ValidationSettin
         group=settings.group,
         by=settings.by,
     )
-    rule_set.scoring.model.bind(inputs)(_inputs(study))
+    if supplied and study.binary:
+        require_probabilities(study)
     return study
 
 
 def validate(rule_set: RuleSet, study: Study) -> Validation:
     model, summary = rule_set.scoring.model, rule_set.summary
-    scorer, values = Scorer(rule_set), _inputs(study)
+    scorer = Scorer(rule_set)
+    values = study.values if study.supplied is None else np.column_stack([study.values, study.supplied])
     placed, output = scorer.place(values), scorer.predict(values)
     covered = np.zeros((len(rule_set.rules), len(study)), np.bool_)
     covered.T[*np.array(placed.rules, np.int64).reshape(-1, 2).T] = True
@@ -112,10 +115,6 @@ def validate(rule_set: RuleSet, study: Study) -> Validation:
         rules=tuple(_compare_rule(rule, predictions, own) for rule, own in zip(rule_set.rules, covered, strict=True)),
         by=by_stratum(predictions, placed.category),
     )
-
-
-def _inputs(study: Study) -> Floats:
-    return study.values if study.supplied is None else np.column_stack([study.values, study.supplied])
 
 
 def _notes(rule_set: RuleSet, values: Floats) -> Iterator[str]:

@@ -68,3 +68,10 @@ def test_inputs_that_are_recorded_otherwise_are_named(default_rule_set, unseen_f
     assert 'outside the study\'s range in "age".' in unit
     assert 'never saw in "drug".' in level
     assert 'lack "crp",' in gap
+
+
+def test_a_supplied_percentage_is_refused_by_its_row_in_the_table(default_rule_set, unseen_frame):
+    frame = unseen_frame[:5].assign(risk=[0.1, None, None, 40, 0.2])
+
+    with pytest.raises(InvalidInputError, match=r"probabilities from 0 to 1.* row 4"):
+        validated(default_rule_set, frame)
