@@ -1,6 +1,6 @@
 """From a table and a spec to a study."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -18,7 +18,7 @@ from services.learners.outcomes import (
     supplied_predictions,
     unusable,
 )
-from services.learners.screening import gives_away, needs_group, no_predictors, screen
+from services.learners.screening import gives_away, needs_group, no_predictors, repeating_identifiers, screen
 from services.learners.study import Label, LeftOut, Stratifier, Study, StudyDescription
 from services.tables.convert import as_category
 from services.tables.names import find_name, listed
@@ -75,7 +75,7 @@ def prepare_study(
     _raise_together(
         outcome.question,
         unusable(screened.unusable, " Or `exclude` the column.") if screened.unusable else None,
-        needs_group(screened.people) if screened.people and group is None else None,
+        needs_group(screened.people, "list it in `include`") if screened.people and group is None else None,
         gives_away(leaks) if leaks else None,
         None if screened.predictors or screened.unusable else no_predictors(left_out),
     )
@@ -97,12 +97,17 @@ def study_like(
     positive: Label | None = None,
     group: str | None = None,
     by: Sequence[str] = (),
+    offered: Collection[str] = (),
 ) -> Study:
-    """A new labelled table in a stored study's coding, with no screening."""
+    """A new labelled table in a stored study's coding. `offered` are all the stored study's predictors, used or not."""
     predictions = None if supplied_column is None else SubjectReader([supplied_column]).read_table(table)[:, 0]
     cohort = _Cohort(table, description.outcome.name if outcome is None else outcome, group, None, predictions)
     found = outcome_like(description, *cohort.column(cohort.outcome), positive)
     values = SubjectReader(predictors).read_table(table)[cohort.rows]
+    if group is None:
+        people = [name for name in repeating_identifiers(table.columns, cohort.cells) if name not in offered]
+        if people:
+            raise needs_group(people, "upload the table without it")
     study = cohort.study(found, predictors, values, cohort.groups(cohort.group), cohort.strata(by, set()), [])
     if predictions is None:
         return study

@@ -44,8 +44,7 @@ def screen(
     screened = Screened()
     for column in columns:
         own, name = cells[column.name], column.name
-        numbers = (cells[other.name].to_numpy() for other in columns if other.type == "number")
-        identity = None if name in include else identifies(column, own, numbers)
+        identity = None if name in include else _identity(column, columns, cells)
         if identity is Identifies.PEOPLE:
             screened.people.append(name)
         reason: str | None = None
@@ -77,10 +76,19 @@ def screen(
     return screened
 
 
-def needs_group(names: Sequence[str]) -> InvalidInputError:
+def _identity(column: Column, columns: Sequence[Column], cells: Mapping[str, pd.Series]) -> Identifies | None:
+    numbers = (cells[other.name].to_numpy() for other in columns if other.type == "number")
+    return identifies(column, cells[column.name], numbers)
+
+
+def repeating_identifiers(columns: Sequence[Column], cells: Mapping[str, pd.Series]) -> list[str]:
+    return [column.name for column in columns if _identity(column, columns, cells) is Identifies.PEOPLE]
+
+
+def needs_group(names: Sequence[str], otherwise: str) -> InvalidInputError:
     return InvalidInputError(
         f"An identifier repeats, so some people have several rows: {listed(names)}. Set `group` to it, so that no "
-        "person is both learnt from and tested on. If it identifies nobody, list it in `include`."
+        f"person counts as several, or is both learnt from and tested on. If it identifies nobody, {otherwise}."
     )
 
 

@@ -89,6 +89,7 @@ def validation_study(table: Table, rule_set: RuleSet, settings: ValidationSettin
         positive=settings.positive,
         group=settings.group,
         by=settings.by,
+        offered={use.column for use in rule_set.summary.performance.predictors},
     )
     if supplied and study.binary:
         require_probabilities(study)

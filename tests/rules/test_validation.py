@@ -3,7 +3,7 @@ import pytest
 from services.core.errors import InvalidInputError
 from services.rules.validation import ValidationSettings, validate, validation_study
 from services.tables.read import table_from_frame
-from tests.rules.cohorts import correct, meets, scored
+from tests.rules.cohorts import SUPPLIED, correct, meets, mined, scored
 
 
 def validated(rule_set, frame, **settings):
@@ -75,3 +75,12 @@ def test_a_supplied_percentage_is_refused_by_its_row_in_the_table(default_rule_s
 
     with pytest.raises(InvalidInputError, match=r"probabilities from 0 to 1.* row 4"):
         validated(default_rule_set, frame)
+
+
+def test_a_repeating_identifier_needs_group_unless_the_study_had_it_as_a_predictor(default_rule_set, unseen_frame):
+    visits = unseen_frame[:600].assign(patient_id=lambda frame: frame.index % 60)
+    included = mined(visits[:200], study={"include": ["patient_id"]}, model=SUPPLIED, held_out={"folds": 2})
+
+    with pytest.raises(InvalidInputError, match=r'"patient_id"\. Set `group`'):
+        validated(default_rule_set, visits)
+    assert validated(included, visits[200:]).study.subjects == 400
