@@ -156,8 +156,8 @@ def main() -> None:
         )
         print(
             "In brackets is the ratio to the small table. Memory is the sum over the API, the worker and the process "
-            "that runs jobs, or over a command and all that it starts. For FHIR and CDS Hooks, ten times the rows is "
-            "a record with ten times the older results.",
+            "that runs jobs, or over a command and all that it starts, with what they hold when idle. For FHIR and CDS "
+            "Hooks, ten times the rows is a record with ten times the older results.",
             flush=True,
         )
 

@@ -13,7 +13,7 @@ import httpx2
 
 from cli.client import Client, UnavailableError
 from cli.serve import reserve
-from cli.terminal import plain, warn
+from cli.terminal import plain, progress, warn
 from services.core.errors import CasewiseError, InvalidInputError
 from services.core.lifetime import start_child
 
@@ -47,7 +47,9 @@ def local(key: str, *, worker: bool, port: int = 0) -> Iterator[Client]:
         with _interruptible(), _http(httpx2.URL(address), key) as http:
             client = Client(http)
             try:
-                client.get("/healthz")
+                with progress() as advance:
+                    advance("starting a local service", None)
+                    client.get("/healthz")
             except UnavailableError:
                 raise CasewiseError(_last_words(service)) from None
             yield client

@@ -1,8 +1,12 @@
 """An AutoReg model: how far off it is on held-out subjects, then its formula."""
 
+import re
+
 from cli.options import Json
 from cli.summaries.study import percent, print_left_out, print_study
 from cli.terminal import heading, say, table
+
+_BEFORE_A_TERM = re.compile(r"\n| (?=[+-] [\d.e+-]+ \* )")
 
 
 def print_model(model: Json) -> None:
@@ -20,8 +24,8 @@ def print_model(model: Json) -> None:
         f"In-sample, which flatters it, its RMSE is {model['in_sample']['rmse']:.4g}."
     )
     heading("The formula")
-    for line in model["formula"].split("\n"):
-        say(line, indent=1, style="cyan")
+    for place, line in enumerate(_BEFORE_A_TERM.split(model["formula"])):
+        say(line, indent=5 if place else 1, style="cyan")
     say()
     say("Its terms are associations, not effects of treatment.")
     print_left_out(model["study"])

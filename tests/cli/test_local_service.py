@@ -1,4 +1,4 @@
-"""The service that a command starts for itself, and the demo, as real processes."""
+"""Commands as real processes: how they stop, the service that they start, and the demo."""
 
 import json
 import os
@@ -21,8 +21,12 @@ from tests.service import CASEWISE, expect, is_alive
 ENDLESS = {"model": {"kind": "gradient_boosting", "trees": 2000}, "cross_validation": {"repeats": 100}}
 
 
-def start(machine, *arguments):
-    return machine.launch([CASEWISE, *arguments], env=machine.environment(), cwd=machine.folder)
+def start_endless_job(machine, *options):
+    cohort().to_csv(machine.folder / "cohort.csv", index=False)
+    arguments = [CASEWISE, "analyze", "cohort.csv", "--outcome", "outcome", "--spec", json.dumps(ENDLESS), *options]
+    command = machine.launch(arguments, env=machine.environment(), cwd=machine.folder)
+    await_words(machine, command, "cross-validation")
+    return command
 
 
 def await_words(machine, command, words):
@@ -41,9 +45,7 @@ def stored(machine, query):
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill-9"])
 def test_a_stopped_command_leaves_no_process_job_or_subject(machine, how, status):
-    cohort().to_csv(machine.folder / "cohort.csv", index=False)
-    command = start(machine, "analyze", "cohort.csv", "--outcome", "outcome", "--spec", json.dumps(ENDLESS))
-    await_words(machine, command, "starting")
+    command = start_endless_job(machine)
     family = psutil.Process(command.pid).children(recursive=True)
 
     os.killpg(command.pid, how)
@@ -58,10 +60,22 @@ def test_a_stopped_command_leaves_no_process_job_or_subject(machine, how, status
     assert "Traceback" not in machine.log_file.read_text()
 
 
+def test_a_terminated_client_cancels_its_job_on_another_service(machine, sqlite_service):
+    machine.settings["api_key"] = sqlite_service.key
+    command = start_endless_job(machine, "--url", sqlite_service.url)
+
+    command.terminate()
+
+    assert command.wait() == 130
+    (job,) = sqlite_service.get("/v1/jobs", limit=1)["items"]
+    assert job["status"] == "cancelled"
+    expect(404, sqlite_service.http.get(f"/v1/datasets/{job['dataset_id']}"))
+
+
 def test_a_service_that_cannot_start_says_why(casewise, monkeypatch):
     monkeypatch.setenv("CASEWISE_MAX_ATTEMPTS", "many")
 
-    assert casewise("report", "--model", "latest", status=1).err.startswith("Error: CASEWISE_MAX_ATTEMPTS: ")
+    assert "\nError: CASEWISE_MAX_ATTEMPTS: " in casewise("report", "--model", "latest", status=1).err
 
 
 def test_the_demo_finds_the_medication_group_and_leaves_the_service_to_try(machine):
