@@ -56,6 +56,11 @@ def _auc(placement: Floats, study: Study) -> Rate:
 
 
 def _warnings(summary: Summary, settings: Evaluation, model: FittedModel) -> Iterator[str]:
+    if summary.study.copies:
+        yield (
+            f"{summary.study.copies:,} rows repeat another in every predictor. Each was held out together with its "
+            "copies, but counts in the figures. If they come from a join or from oversampling, remove them."
+        )
     if not model.inputs:
         way_out = (
             f"Raise `model.c` above {settings.model.c:g}, choose the model `gradient_boosting`, or add data."

@@ -9,6 +9,7 @@ import pandas as pd
 
 from services.core.errors import InvalidInputError
 from services.core.shapes import Floats, Ints, Settings
+from services.learners.copies import group_copies
 from services.learners.leaks import find_leaks
 from services.learners.outcomes import (
     Outcome,
@@ -68,7 +69,7 @@ def prepare_study(
     if group is None and (group := next((name for name in screened.people if name in exclude), None)):
         reason = "It is listed in `exclude`. As it is an identifier that repeats, it serves as `group`."
         left_out = [LeftOut(column=group, reason=reason) if each.column == group else each for each in left_out]
-    groups = cohort.groups(group)
+    groups = cohort.groups(group) if group else group_copies(screened.values, outcome.values)
     values = _matrix(screened.values, len(cohort.rows))
     leaks = find_leaks(screened.predictors, values, outcome.values, groups, binary=binary)
     leaks = [leak for leak in leaks if leak.column not in include]
@@ -81,6 +82,9 @@ def prepare_study(
     )
 
     study = cohort.study(outcome, screened.predictors, values, groups, cohort.strata(by, categories), left_out)
+    if groups is not None and group is None:
+        copies = len(groups) - len(np.unique(groups))
+        study = replace(study, description=study.description.model_copy(update={"copies": copies}))
     if cohort.supplied is None:
         return study
     supplied_column, predictions = supplied_predictions(*cohort.column(cohort.supplied), outcome)

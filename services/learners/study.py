@@ -24,6 +24,8 @@ class StudyDescription(Record):
     without_outcome: int = 0
     without_prediction: int = 0
     """Rows left out because the supplied prediction is missing."""
+    copies: int = 0
+    """Rows that repeat another. A row and its copies are treated as one person's."""
     left_out: tuple[LeftOut, ...] = ()
 
 

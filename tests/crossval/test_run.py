@@ -106,6 +106,15 @@ def test_a_model_gains_nothing_from_recognising_a_person():
     assert cross_validate(replace(study, groups=None), model=BOOSTING).summary.accuracy > 0.85
 
 
+def test_a_model_gains_nothing_from_the_copies_of_an_oversampled_class():
+    people = cohort(200, 10).assign(outcome=(np.arange(200) < 40).astype(int))
+    summary = cross_validate(
+        study_of(pd.concat([people, *[people[:40]] * 3], ignore_index=True)), model=BOOSTING
+    ).summary
+    assert summary.auc_interval[0] < 0.5 < summary.auc_interval[1]
+    assert "120 rows repeat another" in summary.warnings[0]
+
+
 def test_a_rare_outcome_has_both_classes_predicted():
     frame = cohort(4000, 5)
     frame["outcome"] = (frame["x0"] + np.random.default_rng(0).normal(0, 15, 4000) > 150).astype(int)

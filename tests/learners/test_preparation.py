@@ -175,3 +175,11 @@ def test_another_tables_other_labels_need_positive_unless_both_events_are_plain(
     with pytest.raises(InvalidInputError, match="Set `positive`"):
         like(survival, FRAME)
     np.testing.assert_array_equal(like(survival, FRAME, positive=0).outcome, 1 - EVENT)
+
+
+def test_people_who_are_merely_alike_are_not_taken_for_copies():
+    draw = np.random.default_rng(0)
+    coarse = pd.DataFrame(draw.integers(0, 2, (600, 12))).add_prefix("flag").assign(outcome=np.arange(600) // 594)
+    unmeasured = cohort(600).assign(lab=draw.normal(size=600), pulse=draw.normal(size=600))
+    unmeasured.loc[:40, ["cholesterol", "lab", "pulse"]] = np.nan
+    assert study_of(coarse).groups is study_of(unmeasured).groups is None
