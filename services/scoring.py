@@ -38,6 +38,8 @@ class Target:
     inputs: tuple[Column, ...]
     reader: SubjectReader
     answer: Callable[[Floats], Answers]
+    version: int | None = None
+    """That of the deployment which it answers for."""
 
 
 class Scorers:
@@ -96,4 +98,4 @@ def audit_counts(target: Target, categories: Mapping[str, int], key_id: str, dep
     for category, subjects in categories.items():
         _scored_as(category).inc(subjects)
     fields: dict[str, Any] = {target.kind: target.id, "subjects": sum(categories.values()), "categories": categories}
-    log("scored", key=key_id, deployment=deployment, **fields)
+    log("scored", key=key_id, deployment=deployment, version=target.version, **fields)

@@ -77,7 +77,7 @@ def _load(backend: Backend, name: str) -> Deployment:
     with backend.db.read() as session:
         row = current_version(session, name)
     spec = DeploymentSpec.model_validate(row.spec)
-    target = load_target(backend, spec)
+    target = replace(load_target(backend, spec), version=row.version)
     deployment = Deployment(name, row.version, spec, _for_the_eligible(target, spec) if spec.eligibility else target)
     # The first unit loads the library, which must not happen on the event loop.
     for source in spec.fhir.columns.values() if spec.fhir else ():

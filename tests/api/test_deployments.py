@@ -204,4 +204,5 @@ def test_a_bundle_scores_as_the_subject_that_it_holds(sqlite_service, name):
     expect(422, send(patient(), *results, as_of="9999-12-31T23:59:59-12:00"))
     expect(422, api.http.post(f"/v1/deployments/{name}/score-bundle", json=[patient()]))
     expect(200, send(patient(), *results))
+    assert [line["version"] for line in api.logs("scored") if line["deployment"] == name][-3:] == [2, 2, 2]
     assert not any(value in api.log_file.read_text() for value in ("73125.0", '"age"', "1960-06-15"))
