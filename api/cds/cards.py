@@ -4,6 +4,7 @@ A card leads with the risk. It never names the category: "easy" would be read as
 as a false alarm, when both speak only of how often the model is right.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -179,15 +180,16 @@ def _track_record(group: Figures | None, overall: float) -> str:
 
 def _about_inputs(deployment: Deployment, scored: Scored) -> Iterator[str]:
     assert deployment.spec.fhir is not None
-    titles = {column.name: plain(column.title) for column in deployment.target.inputs}
+    target = deployment.target
+    titles = {column.name: plain(column.title) for column in target.inputs}
     values = []
-    for name, value in scored.extraction.subject.items():
-        source = deployment.spec.fhir.columns[name]
+    # As the model saw them: a code by its label, and a code for "not measured" not at all.
+    for column, value in zip(target.inputs, target.reader.read([scored.extraction.subject])[0], strict=True):
+        source = deployment.spec.fhir.columns[column.name]
         unit = source.unit if isinstance(source, Observation) and source.unit not in (None, "1") else ""
-        if value is not None:
-            values.append(
-                f"{titles[name]} = {plain(f'{value if isinstance(value, str) else number(value, 5)} {unit}')}"
-            )
+        if not math.isnan(value):
+            shown = column.levels[int(value)] if column.levels else f"{number(value, 5)} {unit}"
+            values.append(f"{titles[column.name]} = {plain(shown)}")
     if values:
         yield f"**Values read:** {'; '.join(values)}."
     notes = [f"{titles[name]}: {' '.join(own)}" for name, own in scored.extraction.notes.items()]

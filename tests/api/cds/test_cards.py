@@ -117,7 +117,7 @@ def test_a_formula_gives_its_interval_and_what_moved_it(sqlite_service, scorers)
     old = SUBJECT | {"age": 84}
     [own], made = model.answer(model.reader.read([old])), card(model, old)
     low, high = map(number, own["interval"])
-    assert made["summary"].startswith(f"Estimate {own['prediction']:.1f} (95% prediction interval {low} to {high})")
+    assert made["summary"].startswith(f"Estimate {own['prediction']:.3g} (95% prediction interval {low} to {high})")
     assert re.search(r"average:\s+.*age.* lowers it", shown(made))
 
 
@@ -148,3 +148,7 @@ def test_a_summary_is_short_however_its_length_is_counted():
 
 def test_one_patients_risk_is_never_stated_as_certain():
     assert [chance(risk) for risk in (0, 0.0432, 0.214, 1)] == ["under 0.1%", "4.3%", "21%", "over 99%"]
+
+
+def test_a_value_that_is_mapped_to_a_code_is_shown_by_its_label(rules):
+    assert "drug = yes" in shown(card(rules, SUBJECT | {"drug": 1}))
