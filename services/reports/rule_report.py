@@ -49,7 +49,7 @@ def render(
         in_sample=partition({name: own.in_sample for name, own in summary.categories.items()}),
         rules=rules,
         strata=_strata(summary.by),
-        predictors=list(predictor_rows(rule_set)),
+        predictors=list(predictor_rows(rule_set, paper=bool(filters))),
         validations=[_elsewhere(*pair) for pair in validations],
         plots=_plots(rule_set, overall, rules),
     )

@@ -40,7 +40,7 @@ def rule_rows(rule_set: RuleSet, filters: FilterSettings | None) -> dict[Side, l
     rows: dict[Side, list[RuleRow]] = {side: [] for side in SIDES}
     for rule in rule_set.rules:
         cell = _within_filters(Cell.of(rule.in_sample), rule.category, filters)
-        conditions = [_text(condition, columns) for condition in rule.conditions] if cell.subjects else []
+        conditions = [_text(own, columns, paper=bool(filters)) for own in rule.conditions] if cell.subjects else []
         rows[rule.category].append(RuleRow(rule, conditions, cell, _expected(rule, cell.accuracy)))
     return rows
 
@@ -49,7 +49,10 @@ def _columns(rule_set: RuleSet) -> dict[str, Column]:
     return {own.name: own.model_copy(update={"label": isolated(own.title)}) for own in rule_set.scoring.inputs}
 
 
-def _text(condition: Condition, columns: Mapping[str, Column]) -> str:
+def _text(condition: Condition, columns: Mapping[str, Column], *, paper: bool) -> str:
+    """The paper lists several levels only where it pools the rare ones, and one may be a single subject's."""
+    if paper and len(condition.values or ()) > 1:
+        return f"{columns[condition.column].title} is one of its rarer levels"
     values = condition.values and tuple(isolated(own) if isinstance(own, str) else own for own in condition.values)
     return condition.model_copy(update={"values": values}).text(columns[condition.column])
 
@@ -114,7 +117,7 @@ class PredictorRow:
         return max(filter(None, self.shares.values()), default=0)
 
 
-def predictor_rows(rule_set: RuleSet) -> Iterator[PredictorRow]:
+def predictor_rows(rule_set: RuleSet, *, paper: bool) -> Iterator[PredictorRow]:
     columns = _columns(rule_set)
     uses: dict[tuple[str, Side], Counter[Condition]] = {}
     for rule in rule_set.rules:
@@ -123,7 +126,7 @@ def predictor_rows(rule_set: RuleSet) -> Iterator[PredictorRow]:
     for cover in rule_set.summary.predictors[:MOST_PREDICTORS]:
         commonest = {side: own.most_common(1)[0][0] for side in SIDES if (own := uses.get((cover.column, side)))}
         if commonest:
-            conditions = {side: _text(condition, columns) for side, condition in commonest.items()}
+            conditions = {side: _text(condition, columns, paper=paper) for side, condition in commonest.items()}
             yield PredictorRow(cover.title, _shares(cover, rule_set.summary.study.subjects), conditions)
 
 

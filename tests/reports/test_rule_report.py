@@ -1,0 +1,22 @@
+from services.rules.conditions import Condition
+from services.tables.table import Column
+from tests.reports import samples
+
+
+def test_the_rare_levels_that_the_paper_pools_are_not_named():
+    mined = samples.paper()
+    rule_set, towns = mined.rule_set, (samples.RARE_SITE, "Windmill")
+    column = rule_set.summary.predictors[0].column
+    inputs = [
+        Column(name=column, type="category", levels=towns),
+        *(c for c in rule_set.scoring.inputs if c.name != column),
+    ]
+    rules = [
+        rule.model_copy(update={"conditions": (Condition(column=column, values=towns),)}) for rule in rule_set.rules
+    ]
+    pooled = rule_set.model_copy(
+        update={"rules": rules, "scoring": rule_set.scoring.model_copy(update={"inputs": inputs})}
+    )
+    page = samples.Mined(pooled, mined.provenance).page
+    assert f"{column} is one of its rarer levels" in page
+    assert samples.RARE_SITE not in page
