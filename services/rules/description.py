@@ -91,7 +91,8 @@ def notes_on(rules: Sequence[Rule], categories: dict[Category, CategoryFigures],
     if not rules:
         yield (
             "No rules were found: no group that a short rule describes was shown to be easier or more difficult for "
-            "the model than the rest. Every subject is `not_covered`, and `reliability` still tells them apart."
+            "the model than the rest, by as much as the settings ask. Every subject is `not_covered`, and still gets a "
+            "`reliability`."
         )
         return
     for side in SIDES:
