@@ -2,7 +2,9 @@ import asyncio
 
 import numpy as np
 
+from benchmarks import synthetic
 from services.batching import Batcher
+from tests.cohorts import QUICK_AUTOREG, as_subjects
 
 
 def ask_together(answerer, *requests):
@@ -29,3 +31,13 @@ def test_a_subject_that_breaks_the_call_fails_only_its_own_request():
     before, broken, after = ask_together(lambda values: [1 / x for x in values[:, 0].tolist()], [1], [2, 0], [4])
 
     assert (before, type(broken), after) == ([1], ZeroDivisionError, [0.25])
+
+
+def test_a_long_formulas_prediction_does_not_depend_on_who_else_is_in_the_call(api):
+    frame = synthetic.regression(600, 20)
+    model_id, subjects = api.run("autoreg", api.upload(frame), **QUICK_AUTOREG)["model_id"], as_subjects(frame[:30])
+
+    together = api.predict(model_id, subjects)["results"]
+
+    assert len(together[0]["contributions"]) > 8, "NumPy adds fewer numbers in one order only"
+    assert together == [api.predict(model_id, [subject])["results"][0] for subject in subjects]

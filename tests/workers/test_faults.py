@@ -239,6 +239,19 @@ def test_jobs_survive_redis_forgetting_them_or_being_down_at_submission(cluster)
         cluster.assert_one_result(job_id, attempts=1)
 
 
+@on_servers
+def test_a_job_is_accepted_while_redis_hangs(cluster):
+    redis = psutil.Process(cluster.servers.redis.process.pid)
+
+    redis.suspend()
+    try:
+        job_id = cluster.submit("cross_validation", cluster.dataset_id)
+    finally:
+        redis.resume()
+
+    cluster.assert_one_result(job_id, attempts=1)
+
+
 def cancel(cluster, job_id):
     began = time.monotonic()
     expect(202, cluster.http.post(f"/v1/jobs/{job_id}/cancel"))
