@@ -54,12 +54,12 @@ class Predictor:
         return [place[column.name] for column in self.inputs]
 
     def point(self, values: Floats) -> Floats:
-        return self.formula.link.to_outcome(self.formula.intercept + self.contributions(values).sum(axis=0))
+        return self.formula.link.to_outcome(self._totals(self.contributions(values)))
 
     def predict(self, values: Floats) -> list[Prediction]:
         assert self.formula.intervals, "only a formula that was judged on held-out subjects has intervals"
         shares = self.contributions(values) + 0.0
-        totals = self.formula.intercept + shares.sum(axis=0)
+        totals = self._totals(shares)
         points = self.formula.link.to_outcome(totals)
         low, high = self.formula.intervals.around(points)
         rows = zip(
@@ -74,6 +74,10 @@ class Predictor:
             }
             for point, lower, upper, own, notes in rows
         ]
+
+    def _totals(self, shares: Floats) -> Floats:
+        # Along the other axis, NumPy's order of adding, and so the last digit, would depend on the number of subjects.
+        return self.formula.intercept + np.ascontiguousarray(shares.T).sum(axis=1)
 
     def _notes(self, values: Floats, totals: Floats) -> list[list[str]]:
         notes: list[list[str]] = [[] for _ in totals]
