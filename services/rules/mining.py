@@ -8,7 +8,7 @@ from services.core.shapes import Ints
 from services.crossval.result import CrossValidation
 from services.learners.folds import splits
 from services.learners.study import Study
-from services.rules.categories import CATEGORIES, NOT_COVERED, by_category, by_stratum, categorise
+from services.rules.categories import CATEGORIES, NOT_COVERED, Figures, by_category, by_stratum, categorise
 from services.rules.description import RuleWriter, notes_on, predictor_cover
 from services.rules.figures import ReportFigures
 from services.rules.finding import FINAL, IN_FOLD, Finding, find
@@ -48,7 +48,7 @@ def mine(study: Study, cross_validation: CrossValidation, settings: MiningSettin
         rule for side in SIDES for rule in writer.describe(side, finding.rules[side], own[side], held_out[side].shift)
     )
     unseen, seen = by_category(predictions, held_out_category), by_category(predictions, in_sample_category)
-    categories = {name: CategoryFigures(held_out=unseen[name], in_sample=seen[name]) for name in CATEGORIES}
+    categories = {name: _side_by_side(unseen[name], seen[name]) for name in CATEGORIES}
     met = np.vstack(list(own.values()))
     summary = Summary(
         categories=categories,
@@ -80,6 +80,14 @@ def _find_all(
 
     whole, *findings = parallel_steps(find_on, [None, *(train for train, _ in parts)], progress)
     return whole, [Fold(*part, finding) for part, finding in zip(parts, findings, strict=True)]
+
+
+def _side_by_side(held_out: Figures | None, in_sample: Figures | None) -> CategoryFigures:
+    """Folds may confirm fewer rules than the whole study, so the share's interval reaches the stored rules' own."""
+    if held_out and in_sample:
+        ends = (*held_out.share_interval, *in_sample.share_interval)
+        held_out = held_out.model_copy(update={"share_interval": (min(ends), max(ends))})
+    return CategoryFigures(held_out=held_out, in_sample=in_sample)
 
 
 def _scoring(study: Study, cross_validation: CrossValidation, finding: Finding) -> tuple[Scoring, list[int]]:

@@ -25,6 +25,13 @@ def test_held_out_figures_are_what_unseen_subjects_get(default_rule_set, unseen_
         assert said.share == pytest.approx(len(got) / len(right), abs=0.05)
 
 
+def test_a_share_stays_inside_its_interval_though_small_folds_confirm_few_rules(unseen_frame):
+    rule_set = mined(cohorts.ordinary(1200, seed=0), model=SUPPLIED, **QUICK)
+
+    low, high = rule_set.summary.categories["difficult"].held_out.share_interval
+    assert low <= (scored(rule_set, unseen_frame)["category"] == "difficult").mean() <= high
+
+
 def test_rules_come_close_to_the_best_separation_possible(default_rule_set, unseen_frame):
     category, right = scored(default_rule_set, unseen_frame)["category"], correct(unseen_frame)
     truth = unseen_frame["risk"].where(unseen_frame["risk"] >= SUPPLIED["cutoff"], 1 - unseen_frame["risk"])
@@ -48,7 +55,12 @@ def test_every_rule_is_short_needed_and_confirmed_on_what_it_adds(default_rule_s
         assert sign * (right[added].mean() - right.mean()) >= 0.05
         assert (masks[:, masks[index]].sum(axis=0) == 1).any()
         for condition in rule.conditions:
-            assert meets(set(rule.conditions) - {condition}, study_frame).sum() > rule.support
+            others = set(rule.conditions) - {condition}
+            assert meets(others, study_frame).sum() > 1.05 * rule.support
+            for end in ("above", "up_to") if None not in (condition.above, condition.up_to) else ():
+                assert (
+                    meets([*others, condition.model_copy(update={end: None})], study_frame).sum() > 1.05 * rule.support
+                )
 
 
 def test_in_sample_figures_are_plain_counts(default_rule_set, study_frame):

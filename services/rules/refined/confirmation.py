@@ -1,18 +1,20 @@
 """Real outcomes have the last word: a rule stays only if they bear it out on the subjects that it adds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from services.core.shapes import Mask
-from services.rules.conditions import Conditions, Matcher
+from services.rules.conditions import Conditions, RuleMatcher
 from services.rules.predictions import Predictions
 from services.rules.refined.aim import Aim
-from services.rules.refined.boxes import EMPTY, Box, among, inside
+from services.rules.refined.boxes import EMPTY, Box, Sample, among, inside
 from services.rules.refined.expectation import Expectation
 from services.rules.refined.grid import Grid
 
+IDLE_SHARE = 0.05
+"""A cut that turns away no more than this share of a rule's subjects is not worth reading."""
 LEAST_SIGNAL = 1.0
 """In standard errors, how far the accuracy on a rule's added subjects must be from the overall."""
 LEAST_JOINT_SIGNAL = 3.5
@@ -42,16 +44,32 @@ def confirm(
 
 
 def _proposal(box: Box, grid: Grid, expectation: Expectation, predictions: Predictions) -> _Proposal:
-    """Without any condition that turns away no real subject whom the others let in."""
-    conditions = list(grid.conditions(box))
-    met = list(Matcher(conditions, predictions.study.predictors)(predictions.study.values))
-    real = np.all(met, axis=0)
-    for index in reversed(range(len(conditions))):
-        if len(met) > 1 and np.array_equal(np.all(met[:index] + met[index + 1 :], axis=0), real):
-            del conditions[index], met[index]
+    """The box without any condition, or end of a range, that turns away next to no real subject."""
+    study = predictions.study
+
+    def real(box: Box) -> Mask:
+        return RuleMatcher([grid.conditions(box)], study.predictors)(study.values)[0]
+
+    def simpler(box: Box) -> Box | None:
+        most = (1 + IDLE_SHARE) * real(box).sum()
+        return next((loose for loose in _loosened(box, expectation.sample) if real(loose).sum() <= most), None)
+
+    while loose := simpler(box):
+        box = loose
     sampled = np.ones(len(expectation.right), np.bool_)
     covered = inside(expectation.sample, box, among(sampled), EMPTY)
-    return _Proposal(tuple(conditions), real, np.bincount(covered, minlength=len(sampled)) > 0)
+    return _Proposal(grid.conditions(box), real(box), np.bincount(covered, minlength=len(sampled)) > 0)
+
+
+def _loosened(box: Box, sample: Sample) -> Iterator[Box]:
+    held = [(axis, mask) for axis, mask in zip(box.axes.tolist(), box.masks.tolist(), strict=True) if axis != EMPTY]
+    for index, (axis, mask) in enumerate(held):
+        others, every_bin = held[:index] + held[index + 1 :], (1 << int(sample.widths[axis])) - 1
+        if others:
+            yield Box.of(others, len(box.axes))
+        downwards, upwards = mask | (mask - 1), every_bin & -(mask & -mask)
+        if not sample.category[axis] and mask <= every_bin and mask not in (downwards, upwards):
+            yield from (Box.of([*others, (axis, wider)], len(box.axes)) for wider in (downwards, upwards))
 
 
 def _confirmed_in_order(

@@ -73,8 +73,7 @@ class Axis:
             return Condition(column=name, missing=True)
         if self.category:
             return Condition(column=name, values=tuple(self.column.levels[int(self.points[index])] for index in held))
-        inner = 0 < held[0] <= held[-1] < len(self.cuts)
-        if len(held) == 1 and len(self.points) > 1 and (inner or len(self.points) == 2):
+        if len(held) == 1 and len(self.points) > 1:
             return Condition(column=name, values=(float(self.points[held[0]]),))
         edges = [None, *self.cuts.tolist(), None]
         return Condition(column=name, above=edges[held[0]], up_to=edges[held[-1] + 1])
