@@ -18,7 +18,7 @@ from services.tables.names import listed, nearest
 from services.tables.numbers import within
 from services.tables.options import ReadOptions
 from services.tables.read import named_source, table_from_source
-from services.tables.spelling import fold, plain_number, quoted, tidy
+from services.tables.spelling import fold, number_text, plain_number, quoted, tidy
 from services.tables.table import UNSEEN, Column, Table
 
 Subject = Mapping[str, Any]
@@ -133,7 +133,7 @@ def read_subject_file(
     ours = dict(zip(_their_names(columns, [raw.name for raw in source.columns]), columns, strict=True))
     for place, raw in enumerate(source.columns):
         if column := ours.get(raw.name):
-            worded = column.type == "category" and any(plain_number(level) is None for level in column.levels)
+            worded = not all(map(_is_just_a_number, column.levels))
             source.columns[place] = replace(
                 raw,
                 type="text" if worded and not raw.value_labels else raw.type,
@@ -143,6 +143,11 @@ def read_subject_file(
             source.columns[place] = replace(raw, type="text")
     table = table_from_source(source, options)
     return table, SubjectReader(columns).read_table(table)
+
+
+def _is_just_a_number(level: str) -> bool:
+    """Not a code such as 01 or 250.10, whose spelling matters."""
+    return (number := plain_number(level)) is not None and number_text(number) == level
 
 
 def recode(theirs: Column, cells: pd.Series, reader: CellReader) -> Floats:

@@ -127,3 +127,9 @@ def test_a_scored_files_own_columns_come_back_as_they_were_sent():
     table, values = read_subject_file(content, "new.csv", ReadOptions(), STUDY.columns[:1])
     np.testing.assert_array_equal(values, [[54], [61], [np.nan]])
     assert to_safe_csv(table.frame).decode("utf-8-sig") == content.decode()
+
+
+def test_codes_that_differ_only_as_text_stay_apart_in_a_file():
+    code = Column(name="code", type="category", levels=("01", "1", "250.1", "250.10"))
+    values = read_subject_file(b"n,code\n1,250.10\n2,01\n3,1\n4,250.1\n", "new.csv", ReadOptions(), [code])[1]
+    assert values[:, 0].tolist() == [3, 0, 1, 2]
