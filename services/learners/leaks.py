@@ -32,7 +32,7 @@ def find_leaks(
     """A quick look at a sample clears nearly every predictor, and the rest are judged on all subjects."""
     target = outcome if binary else _ranks(outcome)
     leaks = []
-    for place in np.flatnonzero(_suspects(values, target, binary)):
+    for place in np.flatnonzero(_suspects(values, target, binary)).tolist():
         column = predictors[place]
         own, theirs = _independent_rows(values[:, place], target, groups)
         if binary:
