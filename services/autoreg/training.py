@@ -31,7 +31,7 @@ class Training:
             _category(column, own, study.outcome) if column.type == "category" else _number(column, own)
             for column, own in zip(study.predictors, self.values.T, strict=True)
         )
-        self._outcome_limits = _limits(self.outcome, _span(self.outcome, study.description.outcome))
+        self._outcome_limits = _outcome_limits(self.outcome, study.description.outcome)
         self._outcome_shift = _outcome_shift(self.outcome, *self._outcome_limits)
         self.place = {column.name: index for index, column in enumerate(study.predictors)}
 
@@ -137,6 +137,16 @@ def _log_shift(known: Floats) -> float | None:
     if not len(positive) or known[0] < 0:
         return None
     return 0.0 if known[0] > 0 else float(positive[len(positive) // 4])
+
+
+def _outcome_limits(outcome: Floats, column: Column) -> tuple[float, float]:
+    """An extreme that several subjects share is the end of a scale, and no prediction passes it."""
+    low, high = _limits(outcome, _span(outcome, column))
+    least, most = float(outcome.min()), float(outcome.max())
+    return (
+        max(low, least) if np.sum(outcome == least) >= SMALLEST_LEVEL else low,
+        min(high, most) if np.sum(outcome == most) >= SMALLEST_LEVEL else high,
+    )
 
 
 def _outcome_shift(outcome: Floats, low: float, high: float) -> float:

@@ -49,7 +49,12 @@ def with_every_shape(power, products=PRODUCTS):
     )
     training = Training(study_of(frame, binary=False, categories=[GRADE], include=[DOSE, GAIN, WARD, GRADE]))
     link = training.link(power)
-    return training.formula(products, random.normal(0, 0.05, len(products)), float(link.to_sum(np.array(2.0))), link)
+    return training.formula(
+        products,
+        random.normal(0, 0.05, len(products)) / (20 if power < 0 else 1),
+        float(link.to_sum(np.array(2.0))),
+        link,
+    )
 
 
 def strange_subjects():
@@ -87,7 +92,7 @@ both_exports = pytest.mark.parametrize("evaluate", [by_text, by_sql])
 def test_an_export_gives_the_predictors_numbers_for_every_shape_name_and_value(evaluate, power):
     formula, subjects = with_every_shape(power), strange_subjects()
     expected = points(formula, subjects)
-    assert len(set(expected)) > 30
+    assert len(set(expected)) > 100
     assert evaluate(formula, subjects) == pytest.approx(expected, rel=1e-9, abs=1e-12)
 
 

@@ -68,3 +68,9 @@ def test_a_prediction_beyond_the_outcomes_range_is_held_and_says_so():
 
 def test_no_subjects_get_no_predictions(formula):
     assert predict(formula, []) == []
+
+
+def test_no_prediction_passes_the_end_of_a_scale():
+    frame = numbers(300, 2, lambda x, error: np.clip(70 + 20 * x.sum(axis=0) + 5 * error, 0, 100).round())
+    (result,) = predict(model_of(frame, held_out_folds=1).formula, [{"x0": 2, "x1": 2}])
+    assert 90 < result["prediction"] <= 100 + 1e-9

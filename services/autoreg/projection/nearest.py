@@ -15,6 +15,7 @@ TERM_PRICE, SHAPE_PRICE = 0.0003, 0.0015
 """The shares of the noise that a term must save, and more for each knot or square in it, and for a product."""
 TERM_CHANCE, SHAPE_CHANCE = 0.1, 0.5
 """A term saves about these over the number of subjects by chance alone, so its price is no less."""
+SPARE_TERMS = (4, 10)
 SPARE = 1e-6
 """A candidate with less than this share of its variance apart from the others' adds nothing."""
 
@@ -43,11 +44,27 @@ class Nearest:
         """Adds, drops and swaps terms for as long as that lowers the cost."""
         if self._size != len(self.pool):
             self._read_pool()
-        choice, moves = self._look(start, allowed)
+        return self._descend(start, allowed, self.max_terms)
+
+    def shaken(self, choice: Choice, allowed: Mask) -> Choice:
+        """A full formula is stuck where terms help only together, so it grows past its limit and is pruned back."""
+        if self._count(choice.active) < self.max_terms:
+            return choice
+        for spare in SPARE_TERMS:
+            tried = choice
+            for limit in range(self.max_terms + spare, self.max_terms - 1, -1):
+                tried = self._descend(tried.active, allowed, limit)
+            choice = tried if tried.cost < choice.cost - TERM_PRICE else choice
+        return choice
+
+    def _descend(self, start: Ints, allowed: Mask, limit: int) -> Choice:
+        def settled(active: Ints) -> tuple[Choice, list[Ints]]:
+            choice, moves = self._look(active, allowed, limit)
+            return settled(moves[0]) if self._count(active) > limit else (choice, moves)
+
+        choice, moves = settled(start)
         while moves:
-            tried, further = self._look(moves.pop(0), allowed)
-            if self._count(tried.active) > self.max_terms:
-                tried, further = self._look(further[0], allowed)
+            tried, further = settled(moves.pop(0))
             if tried.cost < choice.cost - TERM_PRICE / 50:
                 choice, moves = tried, further
         return choice
@@ -76,7 +93,7 @@ class Nearest:
     def _count(self, active: Ints) -> int:
         return len(set(self._term[active].tolist()))
 
-    def _look(self, active: Ints, allowed: Mask) -> tuple[Choice, list[Ints]]:
+    def _look(self, active: Ints, allowed: Mask, limit: int) -> tuple[Choice, list[Ints]]:
         """A choice's cost, and the moves from it that are worth a try. With too many terms, the first is a drop."""
         rows, own = self._rows(active), self._term[active]
         inverse = np.linalg.inv(rows[:, active] + np.diag(JITTER * self._squares[active]))
@@ -90,11 +107,11 @@ class Nearest:
 
         adding = np.bincount(self._term, free * moments**2 / np.maximum(squares, floor)) - self._prices
         added = np.append(active, np.flatnonzero(free & (self._term == adding.argmax())))
-        moves = [(adding.max() if self._count(active) < self.max_terms else min(adding.max(), 1e-12), added)]
+        moves = [(adding.max() if self._count(active) < limit else min(adding.max(), 1e-12), added)]
         if len(active):
             losses = coefficients**2 / inverse.diagonal()
             dropping = self._prices[own] - np.bincount(own, losses)[own]
-            due = dropping.max() > 0 or self._count(active) > self.max_terms
+            due = dropping.max() > 0 or self._count(active) > limit
             moves.append((np.inf if due else 0.0, active[own != own[dropping.argmax()]]))
 
             shares = regression / inverse.diagonal()[:, None]

@@ -147,7 +147,11 @@ def _sweep(
             _add(state, k, gram, candidate, 1 / variances[own])
             k, classes[candidate] = k + 1, own
     logs = np.empty(len(prior.rivals))
-    for turn, leaving in enumerate([rival for rival in prior.rivals if classes[rival] != OUT]):
+    turns = [rival for rival in prior.rivals if classes[rival] != OUT]
+    for turn in range(len(turns)):
+        # In a random order: one that depends on which are active would bias the draws.
+        other = turn + int((1 - uniform[-1 - turn]) * (len(turns) - turn))
+        leaving, turns[other] = turns[other], turns[turn]
         own, classes[leaving] = classes[leaving], OUT
         _drop(state, k, leaving)
         for i, rival in enumerate(prior.rivals):
@@ -197,7 +201,7 @@ def sample(
         left = max(float(total - state.means[:k] @ moments[active]), 1e-12 * total)
         noises[sweep] = left / random.chisquare(subjects - 1)
         odds = _odds(prior, prior.family[active], classes[active], random)[prior.family] + weight
-        k = _sweep(state, k, gram, classes, prior, odds, noises[sweep], 1 - random.random(size + MOST_ACTIVE))
+        k = _sweep(state, k, gram, classes, prior, odds, noises[sweep], 1 - random.random(size + 2 * MOST_ACTIVE))
         active = state.active[:k]
         coefficients[sweep, active] = state.means[:k]
         freedom[sweep] = k - state.covariance.diagonal()[:k] @ (1 / prior.variances[classes[active]])

@@ -79,7 +79,8 @@ def _polished(search: Nearest, choice: Choice, candidates: Candidates, stage: in
             break
         own, active = progress.part(turn / POLISHES, (turn + 1) / POLISHES), choice.active
         pool.add(candidates.proposals(pool.products(active), pool.rows[active], search.target, search.root, own))
-        before, choice = choice, search.search(active, _allowed(pool, stage))
+        allowed = _allowed(pool, stage)
+        before, choice = choice, search.shaken(search.search(active, allowed), allowed)
         if choice.cost > before.cost - SHAPE_PRICE:
             break
     return choice
