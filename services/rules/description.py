@@ -9,6 +9,7 @@ from services.core.shapes import Floats, Ints, Mask
 from services.learners.rates import wilson
 from services.rules.categories import CATEGORIES, Category, Figures
 from services.rules.conditions import Conditions, rule_text
+from services.rules.held_out import stands_out
 from services.rules.paper import SIDES, Side
 from services.rules.predictions import Predictions
 from services.rules.rule_set import CategoryFigures, Estimate, Kind, PredictorCover, Rule
@@ -101,7 +102,7 @@ def notes_on(rules: Sequence[Rule], categories: dict[Category, CategoryFigures],
             yield f"No {side} rules were found."
         elif held_out is None:
             yield f"No held-out subject was {side} when the mining was repeated, so do not rely on the {side} rules."
-        elif held_out.accuracy_interval[0] <= overall if side == "easy" else held_out.accuracy_interval[1] >= overall:
+        elif not stands_out(side, held_out.accuracy_interval, overall):
             yield (
                 f"On held-out subjects the model was not measurably {'more' if side == 'easy' else 'less'} accurate "
                 f"for the {side} category than overall, so do not rely on the {side} rules."

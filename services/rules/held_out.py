@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from services.core.shapes import Floats, Ints, Mask
+from services.learners.rates import Interval
 from services.rules.conditions import Conditions, RuleMatcher
 from services.rules.finding import Finding
 from services.rules.paper import Side
@@ -23,12 +24,17 @@ def holds(rules: list[Conditions], predictions: Predictions) -> Mask:
     return RuleMatcher(rules, predictions.study.predictors)(predictions.study.values)
 
 
+def stands_out(side: Side, accuracy: Interval, overall: float) -> bool:
+    return accuracy[0] > overall if side == "easy" else accuracy[1] < overall
+
+
 @dataclass(frozen=True)
 class HeldOutSide:
     covered: Mask
     """Each subject, by the rules of the fold that left it out."""
     shift: float | None
     """How much the accuracy of a typical rule changes from its own subjects to held-out ones."""
+    borne_out: bool
 
     @classmethod
     def of(cls, side: Side, folds: list[Fold], predictions: Predictions) -> "HeldOutSide":
@@ -40,7 +46,9 @@ class HeldOutSide:
                 covered[others] = True
                 surplus += float((correct[others] - correct[own].mean()).sum())
                 judged += len(others)
-        return cls(covered, surplus / judged if judged else None)
+        found = predictions.accuracy(covered)
+        borne_out = found is not None and stands_out(side, found.interval, float(correct.mean()))
+        return cls(covered, surplus / judged if judged else None, borne_out)
 
 
 def held_out_reliability(folds: list[Fold], predictions: Predictions) -> Floats:

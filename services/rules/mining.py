@@ -1,5 +1,7 @@
 """Rule mining, from a cross-validated model to a rule set."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from services.core.parallel import parallel_steps
@@ -34,8 +36,11 @@ def mine(study: Study, cross_validation: CrossValidation, settings: MiningSettin
     finding, folds = _find_all(predictions, cross_validation.selected, settings, progress.part(0, 0.95, "mining rules"))
 
     progress.part(0.95, 1, "held-out figures").update(0)
-    scoring, declined = _scoring(study, cross_validation, finding)
     held_out = {side: HeldOutSide.of(side, folds, predictions) for side in SIDES}
+    if settings.selection:
+        kept = {side: finding.rules[side] if held_out[side].borne_out else [] for side in SIDES}
+        finding = replace(finding, rules=kept, eligible=kept)
+    scoring, declined = _scoring(study, cross_validation, finding)
     own = {side: holds(finding.rules[side], predictions) for side in SIDES}
     # A side that ends with no rules will place no one, whatever the folds found.
     held_out_category = categorise(*(held_out[side].covered & bool(finding.rules[side]) for side in SIDES))

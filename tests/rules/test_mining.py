@@ -132,6 +132,13 @@ def test_the_papers_rules_in_noise_are_exposed_by_the_held_out_figures():
     assert scored(rule_set, frame)["reliability"].mean() == pytest.approx(correct(frame).mean(), abs=0.03)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_small_study_keeps_only_the_sides_that_held_out_subjects_bear_out(seed):
+    summary = mined(cohorts.ordinary(250, seed), model=SUPPLIED).summary
+
+    assert not any("do not rely" in note for note in summary.notes)
+
+
 def test_copies_of_a_person_confirm_nothing():
     people = cohorts.noise(150, seed=0)
     frame = pd.concat([people.assign(person=people.index)] * 10, ignore_index=True)
@@ -176,7 +183,7 @@ def test_a_predicted_label_is_enough(study_frame, unseen_frame):
     def labelled(frame):
         return frame.assign(alarm=(frame["risk"] >= SUPPLIED["cutoff"]).astype(int)).drop(columns="risk")
 
-    rule_set = mined(labelled(study_frame), model={"kind": "supplied", "column": "alarm"}, **QUICK)
+    rule_set = mined(labelled(study_frame), model={"kind": "supplied", "column": "alarm"})
 
     scores, right = scored(rule_set, labelled(unseen_frame)), correct(unseen_frame)
     assert right[scores["category"] == "easy"].mean() - right[scores["category"] == "difficult"].mean() > 0.2
