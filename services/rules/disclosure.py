@@ -140,6 +140,8 @@ def _cover(name: str, groups: Mapping[Key, Figures], cells: Mapping[Key, Cell]) 
     key = told[-1]
     size = groups[key].subjects
     low = rates[key] + (counted - SMALLEST_CELL if is_few(counted) else -uncounted) / size
+    # A window that would stick out past 0 or 1 is moved inside, or its other end would tell the count.
+    low = min(max(low, 0), 1 - SMALLEST_CELL / size)
     bounds = Stated.between(low, low + SMALLEST_CELL / size, size)
     # Any three of accuracy, TPR, TNR and the event rate give the fourth.
     return {key: cells[key].model_copy(update={name: bounds, "tpr": None, "tnr": None})}

@@ -76,6 +76,13 @@ def test_the_total_of_events_does_not_give_away_one_groups_few():
     assert len({rates(few) for few in range(1, 10)}) == 1
 
 
+def test_a_faultless_groups_bounds_do_not_give_away_anothers_few_errors():
+    def accuracy(few):
+        return partition(groups(large=(60, few, 103 - few, 0), faultless=(0, 0, 13, 0)))["faultless"].accuracy
+
+    assert len({accuracy(few) for few in range(1, 10)}) == 1
+
+
 def test_pooled_rates_are_those_of_the_subjects_together():
     apart = groups(one=(5, 7, 11, 13), other=(0, 0, 17, 19))
     together = groups(both=(5, 7, 28, 32))["both"]
