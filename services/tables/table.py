@@ -1,5 +1,6 @@
 """A typed table, and the one numeric form in which methods see its values."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +14,8 @@ ColumnType = Literal["number", "category", "date", "text"]
 
 UNSEEN = -1.0
 """The code of a category's level that the study never saw."""
+LONGEST_TITLE = 50
+_CODE_LIST = re.compile(r"\d\s*[:=]")
 
 
 class Column(Record):
@@ -45,8 +48,9 @@ class Column(Record):
 
     @property
     def title(self) -> str:
-        """What a reader is shown."""
-        return self.label or self.name
+        """What a reader is shown. A label that is a paragraph or a list of codes would drown a rule."""
+        readable = self.label and len(self.label) <= LONGEST_TITLE and not _CODE_LIST.search(self.label)
+        return self.label if self.label and readable else self.name
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,13 @@ def test_a_condition_survives_json(condition):
     assert Condition.model_validate_json(condition.model_dump_json()) == condition
 
 
+@pytest.mark.parametrize(
+    "label", ["0: MALE 1: FEMALE", "What was your age on the day of the first visit, in whole years?"]
+)
+def test_a_label_that_would_drown_the_rule_gives_way_to_the_name(label):
+    assert CONDITIONS[0].text(AGE.model_copy(update={"label": label})) == "age > 50"
+
+
 def test_text_uses_labels_and_plain_numbers():
     assert rule_text(CONDITIONS, {"age": AGE, "drug": DRUG}).split(" and ") == [
         "Age, years > 50",
