@@ -26,7 +26,7 @@ def as_text(formula: Formula) -> str:
         lines.append(f"{text.variable(own.column.name)} = {value}")
     total = text.total(formula, "\n    ")
     outcome = text.outcome(link, text.within("total", *map(text.number, link.sum_limits)))
-    last = f"prediction = {text.at_least(outcome, text.number(link.limits[0]))}"
+    last = f"prediction = {text.within(outcome, *map(text.number, link.limits))}"
     return "\n".join([*lines, "", f"total = (\n    {total}\n)", last, ""])
 
 

@@ -7,6 +7,7 @@ from services.autoreg.black_box import BlackBox, partial_dependence, some
 from services.autoreg.formula import Formula
 from services.autoreg.model import Bin, Curve, CurvePoint
 from services.autoreg.predictor import Predictor
+from services.autoreg.training import count_people
 from services.core.privacy import SMALLEST_CELL
 from services.core.progress import Progress
 from services.core.shapes import Floats, Ints
@@ -76,7 +77,7 @@ def _shown(column: Column, value: float) -> float | str | None:
 
 
 def _enough(subjects: Ints, study: Study) -> bool:
-    return len(subjects if study.groups is None else np.unique(study.groups[subjects])) >= SMALLEST_CELL
+    return count_people(study, subjects) >= SMALLEST_CELL
 
 
 def _bins(values: Floats, most: int, study: Study) -> list[Ints]:

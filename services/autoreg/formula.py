@@ -89,7 +89,7 @@ class Link(Record):
         low, high = self.sum_limits
         held = np.minimum(np.maximum(total, low), high)
         shifted = np.exp(held) if self.power == 0 else (np.sign(self.power) * held) ** (1 / self.power)
-        return np.maximum(shifted - self.shift, self.limits[0])
+        return np.minimum(np.maximum(shifted - self.shift, self.limits[0]), self.limits[1])
 
     def slope(self, outcome: Floats) -> Floats:
         """By how much the outcome changes with the sum."""
@@ -108,12 +108,13 @@ class Intervals(Record):
     below: tuple[float, ...]
     above: tuple[float, ...]
     floor: float | None = None
-    """Zero for an outcome that is never negative."""
+    ceiling: float | None = None
+    """The ends of the outcome's scale, where it has any. No interval passes them."""
 
     def around(self, predictions: Floats) -> tuple[Floats, Floats]:
         low = predictions - np.interp(predictions, self.at, self.below)
         high = predictions + np.interp(predictions, self.at, self.above)
-        return low if self.floor is None else np.maximum(low, self.floor), high
+        return low.clip(self.floor, self.ceiling), high.clip(self.floor, self.ceiling)
 
 
 class Formula(Record):

@@ -17,7 +17,7 @@ first is for sizes whose variance is their mean squared, and is less for lighter
 """
 
 
-def fit_intervals(predicted: Floats, observed: Floats, floor: float | None) -> Intervals:
+def fit_intervals(predicted: Floats, observed: Floats, ends: tuple[float | None, float | None]) -> Intervals:
     """From predictions of subjects whom the formula had not seen."""
     errors = observed - predicted
     order = np.sort(predicted)
@@ -27,7 +27,9 @@ def fit_intervals(predicted: Floats, observed: Floats, floor: float | None) -> I
     scale = _scale(predicted, np.abs(errors), at, windows)
     scores = errors / np.interp(predicted, at, scale)
     below, above = (_reach(side * scores, windows) * scale for side in (-1, 1))
-    return Intervals(at=tuple(at.tolist()), below=tuple(below.tolist()), above=tuple(above.tolist()), floor=floor)
+    return Intervals(
+        at=tuple(at.tolist()), below=tuple(below.tolist()), above=tuple(above.tolist()), floor=ends[0], ceiling=ends[1]
+    )
 
 
 def _mid_rank(order: Floats, values: Floats) -> Floats:

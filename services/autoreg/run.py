@@ -15,7 +15,7 @@ from services.autoreg.model import Figures, Model
 from services.autoreg.predictor import Predictor
 from services.autoreg.settings import AutoRegSettings
 from services.autoreg.summary import Judged, by_importance, summarise
-from services.autoreg.training import Training
+from services.autoreg.training import Training, scale_ends
 from services.core.parallel import parallel_steps
 from services.core.progress import Progress
 from services.core.shapes import Floats, Ints
@@ -108,5 +108,5 @@ def _judge(study: Study, trials: list[_Search], held_out: list[Ints], progress: 
         subjects=study.take(np.concatenate(held_out)),
         stages=predictions[:-1],
         black_box=predictions[-1],
-        floor=0.0 if study.outcome.min() >= 0 else None,
+        ends=scale_ends(study),
     )

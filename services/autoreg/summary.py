@@ -30,21 +30,22 @@ class Judged:
     stages: Floats
     """Stages by subjects, from the baseline on."""
     black_box: Floats
-    floor: float | None
+    ends: tuple[float | None, float | None]
+    """Of the outcome's scale."""
 
     @property
     def predicted(self) -> Floats:
         return self.stages[-1]
 
     def intervals(self) -> Intervals:
-        return fit_intervals(self.predicted, self.subjects.outcome, self.floor)
+        return fit_intervals(self.predicted, self.subjects.outcome, self.ends)
 
     def bounds(self, seed: int) -> tuple[Floats, Floats]:
         """Each subject's interval as the errors of other subjects set it."""
         low, high = np.empty((2, len(self.subjects)))
         for others, own in splits(self.subjects, 5, seed):
             others = others if len(others) else own
-            intervals = fit_intervals(self.predicted[others], self.subjects.outcome[others], self.floor)
+            intervals = fit_intervals(self.predicted[others], self.subjects.outcome[others], self.ends)
             low[own], high[own] = intervals.around(self.predicted[own])
         return low, high
 

@@ -10,7 +10,7 @@ from services.autoreg.black_box import some
 from services.autoreg.design import Design
 from services.autoreg.formula import CategoryInput, Factor, Formula, Input, Link, NumberInput, Part, Product, Term
 from services.autoreg.notation import Notation
-from services.core.shapes import Floats
+from services.core.shapes import Floats, Ints
 from services.learners.ranges import Ranges
 from services.learners.study import Study
 from services.tables.table import Column
@@ -31,7 +31,7 @@ class Training:
             _category(column, own, study.outcome) if column.type == "category" else _number(column, own)
             for column, own in zip(study.predictors, self.values.T, strict=True)
         )
-        self._outcome_limits = _outcome_limits(self.outcome, study.description.outcome)
+        self._outcome_limits = _outcome_limits(study)
         self._outcome_shift = _outcome_shift(self.outcome, *self._outcome_limits)
         self.place = {column.name: index for index, column in enumerate(study.predictors)}
 
@@ -139,14 +139,24 @@ def _log_shift(known: Floats) -> float | None:
     return 0.0 if known[0] > 0 else float(positive[len(positive) // 4])
 
 
-def _outcome_limits(outcome: Floats, column: Column) -> tuple[float, float]:
-    """An extreme that several subjects share is the end of a scale, and no prediction passes it."""
-    low, high = _limits(outcome, _span(outcome, column))
-    least, most = float(outcome.min()), float(outcome.max())
-    return (
-        max(low, least) if np.sum(outcome == least) >= SMALLEST_LEVEL else low,
-        min(high, most) if np.sum(outcome == most) >= SMALLEST_LEVEL else high,
-    )
+def count_people(study: Study, subjects: Ints) -> int:
+    return len(subjects if study.groups is None else np.unique(study.groups[subjects]))
+
+
+def scale_ends(study: Study) -> tuple[float | None, float | None]:
+    """An extreme that several people share is the end of the outcome's scale, as is a zero that it never passes."""
+
+    def is_shared(extreme: float) -> bool:
+        return count_people(study, np.flatnonzero(study.outcome == extreme)) >= SMALLEST_LEVEL
+
+    least, most = float(study.outcome.min()), float(study.outcome.max())
+    return least if is_shared(least) else 0.0 if least >= 0 else None, most if is_shared(most) else None
+
+
+def _outcome_limits(study: Study) -> tuple[float, float]:
+    low, high = _limits(study.outcome, _span(study.outcome, study.description.outcome))
+    floor, ceiling = scale_ends(study)
+    return low if floor is None else max(low, floor), high if ceiling is None else min(high, ceiling)
 
 
 def _outcome_shift(outcome: Floats, low: float, high: float) -> float:

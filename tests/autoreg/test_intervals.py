@@ -3,6 +3,7 @@ import pytest
 
 from services.autoreg.intervals import fit_intervals
 
+NO_ENDS = (None, None)
 ERRORS = {
     "even": lambda p, random: random.normal(size=len(p)),
     "growing": lambda p, random: p * random.normal(size=len(p)),
@@ -19,7 +20,7 @@ def test_intervals_cover_95_percent_of_low_and_of_high_predictions(kind, subject
     new = np.linspace(1, 5, 1000)
     for _ in range(40):
         predicted = random.uniform(1, 5, subjects)
-        low, high = fit_intervals(predicted, predicted + ERRORS[kind](predicted, random), None).around(new)
+        low, high = fit_intervals(predicted, predicted + ERRORS[kind](predicted, random), NO_ENDS).around(new)
         observed = new + ERRORS[kind](new, random)
         shares.append(((low <= observed) & (observed <= high)).reshape(5, -1).mean(axis=1))
     assert 0.935 < np.mean(shares) < 0.975
@@ -27,6 +28,8 @@ def test_intervals_cover_95_percent_of_low_and_of_high_predictions(kind, subject
 
 
 def test_predictions_that_are_all_alike_or_all_right_still_get_an_interval():
-    low, high = fit_intervals(np.zeros(999), np.linspace(-1, 1, 999), None).around(np.zeros(1))
+    low, high = fit_intervals(np.zeros(999), np.linspace(-1, 1, 999), NO_ENDS).around(np.zeros(1))
     assert (low[0], high[0]) == pytest.approx((-0.95, 0.95), abs=0.005)
-    assert np.ravel(fit_intervals(np.arange(50.0), np.arange(50.0), 0.0).around(np.ones(1))) == pytest.approx([1, 1])
+    assert np.ravel(fit_intervals(np.arange(50.0), np.arange(50.0), (0.0, None)).around(np.ones(1))) == pytest.approx(
+        [1, 1]
+    )
