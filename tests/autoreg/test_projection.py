@@ -6,8 +6,8 @@ from scipy.stats import multivariate_normal
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import LinearRegression
 
+from services.autoreg.people import People
 from services.autoreg.projection import scan
-from services.autoreg.projection.people import People
 from services.autoreg.projection.sampler import OUT, Prior, sample
 from tests.autoreg.tables import formula_of, numbers, points, rmse
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from services.autoreg.formula import Link
-from services.autoreg.projection.people import People
+from services.autoreg.people import People
 from services.autoreg.projection.pool import Pool
 from services.autoreg.projection.prior import prior_of
 from services.autoreg.projection.sampler import OUT, sample

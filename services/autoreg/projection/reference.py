@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from services.autoreg.formula import Link
+from services.autoreg.people import People
 from services.autoreg.projection.candidates import Candidates
 from services.autoreg.projection.chain import Chain, Evidence, run_chain
-from services.autoreg.projection.people import People
 from services.autoreg.projection.pool import Pool
 from services.core.progress import Progress
 from services.core.shapes import Floats
