@@ -70,7 +70,13 @@ def test_no_subjects_get_no_predictions(formula):
     assert predict(formula, []) == []
 
 
-def test_no_prediction_passes_the_end_of_a_scale():
+def test_no_prediction_or_interval_passes_the_end_of_a_scale():
     frame = numbers(300, 2, lambda x, error: np.clip(70 + 20 * x.sum(axis=0) + 5 * error, 0, 100).round())
-    (result,) = predict(model_of(frame, held_out_folds=1).formula, [{"x0": 2, "x1": 2}])
-    assert 90 < result["prediction"] <= 100 + 1e-9
+    (high,) = predict(model_of(frame, held_out_folds=1).formula, [{"x0": 1.2, "x1": 1.2}])
+    assert 90 < high["prediction"] <= high["interval"][1] == 100
+
+
+def test_no_interval_reaches_below_the_least_count():
+    frame = numbers(300, 1, lambda x, error: 1 + np.floor(np.exp(0.5 * x[0] + 0.7 * error)))
+    (low,) = predict(model_of(frame, held_out_folds=1).formula, [{"x0": -2}])
+    assert low["prediction"] >= low["interval"][0] == 1
