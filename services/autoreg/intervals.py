@@ -4,7 +4,8 @@ import numpy as np
 from scipy import special
 
 from services.autoreg.formula import Intervals
-from services.core.shapes import Floats
+from services.autoreg.people import People
+from services.core.shapes import Floats, Ints
 
 TAIL = 0.025
 KNOTS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -17,16 +18,18 @@ first is for sizes whose variance is their mean squared, and is less for lighter
 """
 
 
-def fit_intervals(predicted: Floats, observed: Floats, ends: tuple[float | None, float | None]) -> Intervals:
+def fit_intervals(
+    predicted: Floats, observed: Floats, groups: Ints | None, ends: tuple[float | None, float | None]
+) -> Intervals:
     """From predictions of subjects whom the formula had not seen."""
     errors = observed - predicted
-    order = np.sort(predicted)
+    worth, order = People.of(groups, errors).worth(len(errors)), np.sort(predicted)
     at = np.unique(np.quantile(predicted, KNOTS))
     rank, knot_rank = (_mid_rank(order, values) for values in (predicted, at))
     windows = np.exp(-0.5 * ((rank - knot_rank[:, None]) / NEIGHBOURS) ** 2)
-    scale = _scale(predicted, np.abs(errors), at, windows)
+    scale = _scale(predicted, np.abs(errors), at, windows * worth, worth.mean())
     scores = errors / np.interp(predicted, at, scale)
-    below, above = (_reach(side * scores, windows) * scale for side in (-1, 1))
+    below, above = (_reach(side * scores, windows, worth) * scale for side in (-1, 1))
     return Intervals(
         at=tuple(at.tolist()), below=tuple(below.tolist()), above=tuple(above.tolist()), floor=ends[0], ceiling=ends[1]
     )
@@ -36,13 +39,13 @@ def _mid_rank(order: Floats, values: Floats) -> Floats:
     return (np.searchsorted(order, values) + np.searchsorted(order, values, "right")) / (2 * len(order))
 
 
-def _scale(predicted: Floats, sizes: Floats, at: Floats, windows: Floats) -> Floats:
+def _scale(predicted: Floats, sizes: Floats, at: Floats, windows: Floats, worth: float) -> Floats:
     """The mean size of an error: a straight trend in the prediction, bent towards each window's own mean."""
     mean, centred = sizes.mean(), predicted - predicted.mean()
     if mean == 0 or len(at) == 1:
         return np.full(len(at), mean or np.finfo(float).tiny)
     rise = centred * (sizes - mean)
-    evidence = rise.sum() ** 2 / max((rise**2).sum(), np.finfo(float).tiny)
+    evidence = worth * rise.sum() ** 2 / max((rise**2).sum(), np.finfo(float).tiny)
     slope = rise.sum() / (centred @ centred) * evidence / (1 + evidence)
     trend = np.maximum(mean + slope * (at - predicted.mean()), mean / 4)
     ratios = sizes / np.interp(predicted, at, trend)
@@ -50,17 +53,17 @@ def _scale(predicted: Floats, sizes: Floats, at: Floats, windows: Floats) -> Flo
     return trend * (windows @ ratios + prior * ratios.mean()) / (windows.sum(axis=1) + prior)
 
 
-def _reach(scores: Floats, windows: Floats) -> Floats:
+def _reach(scores: Floats, windows: Floats, worth: Floats) -> Floats:
     """At each knot, the score that a new subject passes with a chance of `TAIL`."""
-    order = np.argsort(scores)
-    weights = windows[:, order] + TAIL_PRIOR / len(scores)
-    passed = np.cumsum(weights, axis=1)
+    order, strangers = np.argsort(scores), worth.sum()
+    weights = windows[:, order] + TAIL_PRIOR / strangers
+    passed = np.cumsum(weights * worth[order], axis=1)
     # The new subject counts as one more score, beyond all the others.
-    whole = passed[:, -1] + (weights**2).sum(axis=1) / passed[:, -1]
+    whole = passed[:, -1] + weights**2 @ worth[order] / passed[:, -1]
     reach = np.array(
         [np.interp((1 - TAIL) * own, sums, scores[order]) for own, sums in zip(whole, passed, strict=True)]
     )
-    if (len(scores) + 1) * TAIL < 1:
+    if (strangers + 1) * TAIL < 1:
         # So few errors do not reach that far into the tail, and Student's t stands in.
-        reach = np.maximum(reach, special.stdtrit(len(scores), 1 - TAIL) * np.sqrt(np.mean(scores**2)))
+        reach = np.maximum(reach, special.stdtrit(strangers, 1 - TAIL) * np.sqrt(np.mean(scores**2)))
     return np.maximum(reach, 0.0)

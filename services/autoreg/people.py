@@ -31,6 +31,12 @@ class People:
         typical = (subjects - sizes @ sizes / subjects) / (people - 1)
         return cls(person, max(between / max(within, 1e-3 * residual.var()) - 1, 0.0) / typical)
 
+    def worth(self, subjects: int) -> Floats:
+        """How many strangers each row is worth: one over the design effect of its person's rows."""
+        if self.person is None:
+            return np.ones(subjects)
+        return ((1 + self.shared) / (1 + self.shared * np.bincount(self.person)))[self.person]
+
     def whiten(self, rows: Floats) -> Floats:
         """From centred rows, those whose errors are independent, with the intercept taken out again."""
         if self.person is None:

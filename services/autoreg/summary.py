@@ -14,7 +14,7 @@ from services.autoreg.model import Bin, BlackBoxSummary, HeldOut, LevelEffect, S
 from services.autoreg.notation import Notation
 from services.autoreg.predictor import Predictor
 from services.autoreg.settings import AutoRegSettings
-from services.core.shapes import Floats
+from services.core.shapes import Floats, Ints
 from services.learners.folds import splits
 from services.learners.study import Study
 
@@ -37,16 +37,16 @@ class Judged:
     def predicted(self) -> Floats:
         return self.stages[-1]
 
-    def intervals(self) -> Intervals:
-        return fit_intervals(self.predicted, self.subjects.outcome, self.ends)
+    def intervals(self, among: Ints | slice = slice(None)) -> Intervals:
+        groups = None if self.subjects.groups is None else self.subjects.groups[among]
+        return fit_intervals(self.predicted[among], self.subjects.outcome[among], groups, self.ends)
 
     def bounds(self, seed: int) -> tuple[Floats, Floats]:
         """Each subject's interval as the errors of other subjects set it."""
         low, high = np.empty((2, len(self.subjects)))
         for others, own in splits(self.subjects, 5, seed):
             others = others if len(others) else own
-            intervals = fit_intervals(self.predicted[others], self.subjects.outcome[others], self.ends)
-            low[own], high[own] = intervals.around(self.predicted[own])
+            low[own], high[own] = self.intervals(others).around(self.predicted[own])
         return low, high
 
 
