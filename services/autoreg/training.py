@@ -108,7 +108,7 @@ def _number(column: Column, values: Floats) -> NumberInput:
     if not len(known):
         return NumberInput(column=column, fill=0.0, usual=(0.0, 0.0), limits=(0.0, 0.0))
     span = _span(known, column)
-    low, high = _limits(known, span)
+    low, high = (float(known[0]), float(known[-1])) if column.zero_one else _limits(known, span)
     usual = (max(span[0], low), min(span[1], high))
     return NumberInput(column=column, fill=float(known[len(known) // 2]), usual=usual, limits=(low, high))
 

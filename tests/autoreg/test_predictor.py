@@ -80,3 +80,11 @@ def test_no_interval_reaches_below_the_least_count():
     frame = numbers(300, 1, lambda x, error: 1 + np.floor(np.exp(0.5 * x[0] + 0.7 * error)))
     (low,) = predict(model_of(frame, held_out_folds=1).formula, [{"x0": -2}])
     assert low["prediction"] >= low["interval"][0] == 1
+
+
+def test_a_yes_or_no_is_never_extrapolated():
+    frame = numbers(200, 1, lambda x, error: 3 * (x[0] > 0) + error)
+    formula = model_of(frame.assign(x0=(frame["x0"] > 0).astype(int)), held_out_folds=1).formula
+    yes, code = predict(formula, [{"x0": 1}, {"x0": 9}])
+    assert code["prediction"] == yes["prediction"]
+    assert "held at 1," in code["notes"][0]
