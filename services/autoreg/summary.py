@@ -91,7 +91,7 @@ def summarise(
         ),
         black_box=rival,
         study=study.description,
-        notes=tuple(_notes(formula, held_out, rival)),
+        notes=tuple(_notes(formula, held_out, rival, settings.max_terms)),
     )
     return summary, observed_bins(judged.predicted, low, high, judged.subjects)
 
@@ -109,16 +109,17 @@ def _term(term: Term, shares: Floats) -> TermSummary:
     )
 
 
-def _notes(formula: Formula, held_out: HeldOut, black_box: BlackBoxSummary) -> list[str]:
+def _notes(formula: Formula, held_out: HeldOut, black_box: BlackBoxSummary, max_terms: int | None) -> list[str]:
     notes = []
     if not formula.terms:
         notes.append("No predictor says enough about the outcome, so the formula gives every subject the same number.")
     elif held_out.r2 <= 0:
         notes.append("On held-out subjects the formula did no better than their mean. Do not rely on its terms.")
     if held_out.rmse > CLEARLY_WORSE * black_box.rmse:
+        advice = " A higher `max_terms` may close the gap." if len(formula.terms) == max_terms else ""
         notes.append(
             f"On held-out subjects the black box's RMSE was {black_box.rmse:.4g} and the formula's "
-            f"{held_out.rmse:.4g}. A higher `max_terms` may close the gap."
+            f"{held_out.rmse:.4g}.{advice}"
         )
     if held_out.subjects < FEW_HELD_OUT:
         notes.append(f"The held-out figures and the intervals rest on {held_out.subjects} subjects, so they are rough.")
