@@ -57,7 +57,7 @@ def boosting(values: Floats, columns: Sequence[Column], target: Floats, progress
         learning_rate=0.1,
         leaves=int(np.clip(7 * size, 4, 31)),
         min_leaf=10,
-        predictor_share=0.7,
+        predictor_share=0.7 if len(columns) > 2 else 1.0,  # a tree needs two predictors to see a product
         bins=255,
     )
     booster = fit_booster(values, columns, target, settings, objective="regression", seed=seed, progress=progress)

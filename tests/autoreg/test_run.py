@@ -182,3 +182,16 @@ def test_progress_only_rises_and_can_stop_the_job(settings):
 
     with pytest.raises(TimeoutError):
         run_autoreg(study, own, Progress(cancel))
+
+
+@pytest.mark.parametrize(("max_terms", "advised"), [(1, True), (100, False)])
+def test_more_terms_are_advised_only_where_the_limit_was_reached(max_terms, advised):
+    frame = numbers(1000, 2, lambda x, error: x[0] + 4 * (x[0] > 0) * (x[1] > 0) + 0.1 * error)
+    (note,) = model_of(frame, max_terms=max_terms, interactions=False, **ONE_FOLD).summary.notes
+    assert "the black box's RMSE" in note
+    assert ("max_terms" in note) == advised
+
+
+def test_the_black_box_sees_a_product_of_its_only_two_predictors():
+    frame = numbers(1000, 2, lambda x, error: 4 * (x[0] > 0) * (x[1] > 0) + 0.1 * error)
+    assert model_of(frame, **ONE_FOLD).summary.black_box.rmse < 0.5
