@@ -31,11 +31,17 @@ def as_text(formula: Formula) -> str:
 
 
 def as_sql(formula: Formula) -> str:
-    """One expression over the study's column names, for SQLite 3.35 and later and for PostgreSQL."""
+    """One expression over the study's column names, for SQLite 3.35 and later and for PostgreSQL.
+
+    Where a column is absent, PostgreSQL refuses it and SQLite gives NULL.
+    """
     sql, link = _Sql(formula), formula.link
-    inputs = []
+    inputs, found = [], []
     for own in formula.inputs:
         name, alias = _identifier(own.column.name), sql.variable(own.column.name)
+        # SQLite reads a quoted name that is no column as that text, which would pass for 0 or for an unseen level.
+        if not _may_hold_its_name(own.column):
+            found.append(f"COALESCE(CAST({name} AS TEXT), '') <> {_literal(own.column.name)}")
         if isinstance(own, NumberInput):
             filled = f"COALESCE(CAST({name} AS DOUBLE PRECISION), {sql.number(own.fill)})"
             inputs.append(f"{sql.within(filled, *map(sql.number, own.limits))} AS {alias}")
@@ -43,14 +49,20 @@ def as_sql(formula: Formula) -> str:
                 inputs.append(f"{name} IS NULL AS {alias}_missing")
         else:
             inputs.append(f"LOWER(TRIM(CAST({name} AS TEXT))) AS {alias}")
-    total, listed = sql.total(formula, "\n      "), ",\n        ".join(inputs)
-    source = f"\n    FROM (\n      SELECT\n        {listed}\n    ) AS inputs" if inputs else ""
+    listed = ",\n        ".join([*inputs, "\n          AND ".join(found or ["TRUE"]) + " AS found"])
+    total = sql.total(formula, "\n      ")
+    source = f"\n    FROM (\n      SELECT\n        {listed}\n    ) AS inputs WHERE found" if inputs else ""
     outcome = sql.outcome(link, "total")
     (low, high), (lowest, highest) = map(sql.number, link.sum_limits), map(sql.number, link.limits)
     return (
         f"(\n  SELECT CASE WHEN total <= {low} THEN {lowest} WHEN total >= {high} THEN {highest} ELSE {outcome} END\n"
         f"  FROM (\n    SELECT CAST({total}\n      AS DOUBLE PRECISION) AS total{source}\n  ) AS formula\n)"
     )
+
+
+def _may_hold_its_name(column: Column) -> bool:
+    levels = map(str.casefold, [*column.levels, *column.aliases])
+    return column.name.casefold() in levels or bool(re.fullmatch(r"[-\d.]+", column.name))
 
 
 def _factors(formula: Formula) -> list[Factor]:

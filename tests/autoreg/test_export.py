@@ -140,3 +140,14 @@ def test_sql_reads_a_level_as_the_endpoint_does(grade):
 )
 def test_factors_are_written_for_people(factor, written):
     assert Notation().factor(factor) == written
+
+
+@pytest.mark.parametrize("column", [DOSE, WARD])
+def test_sqlite_gives_no_prediction_where_a_column_is_absent(column):
+    assert by_sql(with_every_shape(1), strange_subjects()[:2].rename(columns={column: "other"})) == [None, None]
+
+
+def test_a_level_may_be_its_columns_name():
+    frame = doses(300).replace({"smoker": {"yes": "smoker"}})
+    formula = formula_of(frame)
+    assert by_sql(formula, frame) == pytest.approx(points(formula, frame), rel=1e-9)
