@@ -126,7 +126,12 @@ class Candidates:
                 proposed[self._ordered(factor, parents[row - 1])] = None
             elif factor and (factor.low, factor.high) != (None, None) and len(self.axes[place].knots) > 1:
                 proposed[(factor,)] = None
-        return [self._candidate(product) for product in (*proposed, *_merged(active))]
+        return [self._candidate(product) for product in (*proposed, *self._supported(_merged(active)))]
+
+    def _supported(self, products: list[Product]) -> list[Product]:
+        """Two knots can leave next to no one between them, and such a term would be fitted to those few."""
+        counts = np.count_nonzero(self.training.design(products), axis=1)
+        return [product for product, count in zip(products, counts, strict=True) if count >= self.fewest]
 
     def _parents_of(self, active: Sequence[Product]) -> list[Factor]:
         """A bare log is left out: where it is zero depends on the unit, and so would a product with it."""
