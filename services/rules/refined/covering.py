@@ -10,6 +10,10 @@ from services.rules.refined.aim import Aim
 from services.rules.refined.boxes import EMPTY, Box, Subjects, among, climb, inside
 from services.rules.refined.expectation import Expectation
 
+CORE = 0.8
+"""The part of the share that the core covers."""
+FIRST_REACH = 1.3
+"""Rules miss some of the subjects worth covering, so at first this many times the share are priced in."""
 FRESH_STARTS = 4
 KICKS = 2
 ROUGH_SUBJECTS = 20_000
@@ -25,46 +29,54 @@ PATIENCE = 4
 def cover(
     expectation: Expectation, starts: Sequence[Box], aim: Aim, rules: int, sweeps: int, seed: int, progress: Progress
 ) -> list[Box]:
-    """Each subject weighs its expected accuracy less a price, and each rule in turn is refitted to those left over.
-
-    The price is moved until the rules cover the share wanted, but never below the bar, so they are never padded.
-    """
-    strength, floor = aim.sign * expectation.right, aim.sign * aim.bar
-    union = _Union(expectation, starts, aim, rules, np.random.default_rng(seed))
-    price = floor
-    if aim.share is not None and aim.settings.balance is None:
-        price = max(floor, float(np.quantile(strength, 1 - 1.2 * aim.share)))
-    best, best_miss = [], np.inf
-    for sweep in range(sweeps):
-        progress.update(sweep / sweeps)
-        share = union.sweep((strength - price)[: ROUGH_SUBJECTS if sweep < sweeps // 2 else None])
-        if not share and price == floor:
-            break
-        # Where many subjects are alike the share jumps with the price, and the last sweep may not be the nearest.
-        miss = 0 if aim.share is None else max(0.1, abs(np.log(max(share, 1e-9) / aim.share)))
-        if miss <= best_miss or (price == floor and share < (aim.share or 1)):
-            best, best_miss = union.boxes(), miss
-        if aim.share is not None:
-            stretch = np.clip(aim.share / max(share, 1e-9), 0.7, 1.4) ** 0.8
-            worthwhile = max((strength > price).mean(), 0.01) * stretch
-            price = max(floor, float(np.quantile(strength, 1 - min(worthwhile, 1))))
-    return best
+    """Most of the rules go to a strong core, and the last few widen it to the share wanted."""
+    union = _Union(expectation, starts, aim, np.random.default_rng(seed))
+    fringe = round((1 - CORE) * rules) if aim.share is not None and aim.settings.balance is None else 0
+    core = union.extend(
+        rules - fringe, aim.share and aim.share * (CORE if fringe else 1), sweeps, progress.part(0, 0.9)
+    )
+    return [*core, *union.extend(fringe, aim.share, sweeps // 2, progress.part(0.9, 1))] if core and fringe else core
 
 
 class _Union:
-    def __init__(
-        self, expectation: Expectation, starts: Sequence[Box], aim: Aim, rules: int, random: np.random.Generator
-    ) -> None:
+    def __init__(self, expectation: Expectation, starts: Sequence[Box], aim: Aim, random: np.random.Generator) -> None:
         self._expectation, self._sample, self._aim, self._random = expectation, expectation.sample, aim, random
         self._times_covered = np.zeros(len(expectation.right), np.int8)
         self._everyone = among(self._times_covered == 0)
         self._starts = [start for start in starts if self._balanced(start)]
-        self._slots: list[tuple[Box, Subjects] | None] = [None] * rules
+        self._slots: list[tuple[Box, Subjects] | None] = []
 
-    def boxes(self) -> list[Box]:
-        return [held[0] for held in self._slots if held]
+    def extend(self, rules: int, wanted: float | None, sweeps: int, progress: Progress) -> list[Box]:
+        """More rules, that bring the share covered to `wanted`, or if that is null cover all who reach the bar.
 
-    def sweep(self, weights: Floats) -> float:
+        Each subject weighs its expected accuracy less a price, and each rule in turn is refitted to those that the
+        others leave. The price moves with the share, but never below the bar, so a category is never padded.
+        """
+        strength, floor = self._aim.sign * self._expectation.right, self._aim.sign * self._aim.bar
+        price, before = floor, self._times_covered.copy()
+        if wanted is not None and self._aim.settings.balance is None:
+            price = max(floor, float(np.quantile(strength, 1 - FIRST_REACH * wanted)))
+        self._slots = [None] * rules
+        best, best_miss = self._slots.copy(), np.inf
+        for sweep in range(sweeps):
+            progress.update(sweep / sweeps)
+            share = self._sweep((strength - price)[: ROUGH_SUBJECTS if sweep < sweeps // 2 else None])
+            if price == floor and not any(self._slots):
+                break
+            # Where many subjects are alike the share jumps with the price, and the last sweep may not be the nearest.
+            miss = 0 if wanted is None else max(0.1, abs(np.log(max(share, 1e-9) / wanted)))
+            if miss <= best_miss or (price == floor and share < (wanted or 1)):
+                best, best_miss = self._slots.copy(), miss
+            if wanted is not None:
+                stretch = np.clip(wanted / max(share, 1e-9), 0.7, 1.4) ** 0.8
+                worthwhile = max((strength > price).mean(), 0.01) * stretch
+                price = max(floor, float(np.quantile(strength, 1 - min(worthwhile, 1))))
+        self._times_covered = before
+        for _, covered in filter(None, best):
+            self._times_covered[covered] += 1
+        return [box for box, _ in filter(None, best)]
+
+    def _sweep(self, weights: Floats) -> float:
         """Refits every rule to the subjects who have weights, and gives the share of subjects then covered."""
         if not (weights > 0).any() or not self._starts:
             return 0.0
