@@ -1,5 +1,6 @@
 """What every scoring route shares."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,11 +11,14 @@ from pydantic import BaseModel, ConfigDict
 
 from api.deps import backend_of, key_of
 from api.openapi import json_body
+from api.shapes import csv_response
 from services.core.errors import InvalidInputError, LimitExceededError
+from services.file_scoring import ScoredFile
 from services.scoring import Answers, Target, audit
 
 # Below this many subjects, handing the work to a thread costs more than the work holds up other requests.
 LARGE_BATCH = 50
+MAX_NOTES_BYTES = 3000
 
 
 class Subjects(BaseModel):
@@ -65,3 +69,13 @@ async def _read_subjects(request: Request) -> list[dict[str, Any]]:
 
 def json_response(content: object) -> Response:
     return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")
+
+
+def file_response(scored: ScoredFile, name: str) -> Response:
+    response = csv_response(scored.csv, name)
+    # Escaped to ASCII, and kept within what proxies allow a header.
+    notes = list(scored.notes)
+    while len(header := json.dumps(notes)) > MAX_NOTES_BYTES:
+        notes[-2:] = ["More notes are left out: upload the file as a dataset to see them."]
+    response.headers["Casewise-Notes"] = header.replace("\x7f", "\\u007f")
+    return response

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -16,7 +17,16 @@ from services.tables.subjects import read_subject_file
 _ROWS_AT_ONCE = 10_000
 
 
-def score_file(backend: Backend, target: Target, upload: Upload, key_id: str, deployment: str | None = None) -> bytes:
+@dataclass(frozen=True)
+class ScoredFile:
+    csv: bytes
+    notes: tuple[str, ...]
+    """How the file was read, and what was skipped."""
+
+
+def score_file(
+    backend: Backend, target: Target, upload: Upload, key_id: str, deployment: str | None = None
+) -> ScoredFile:
     """CSV: the file's columns as they were read, then the answers, then the id of what answered."""
     with backend.table_slots:
         table, values = read_subject_file(upload.file.read(), upload.filename, upload.options, target.inputs)
@@ -29,7 +39,7 @@ def score_file(backend: Backend, target: Target, upload: Upload, key_id: str, de
         answers = answers.rename(columns=lambda name: _unused(name, table.frame.columns))
         content = to_safe_csv(pd.concat([table.frame.reset_index(drop=True), answers], axis=1))
     audit_counts(target, categories, key_id, deployment)
-    return content
+    return ScoredFile(content, table.notes)
 
 
 def _as_frame(answers: Answers) -> pd.DataFrame:

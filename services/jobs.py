@@ -13,7 +13,7 @@ from services.storage.base import new_id, now
 from services.storage.database import Database
 from services.storage.queries import Page, Paging
 from services.storage.tables import UNFINISHED, JobRow, JobStatus
-from services.studies import load_study, with_reused_settings
+from services.studies import check_other_population, load_study, with_reused_settings
 
 
 class QueueFullError(CasewiseError):
@@ -45,6 +45,8 @@ def _checked(backend: Backend, spec: Spec) -> Spec:
     """The spec with every default filled in, or the reason why it cannot work."""
     if isinstance(spec, RuleMiningSpec) and spec.cross_validation_id is not None:
         spec = with_reused_settings(backend.db, spec, spec.cross_validation_id)
+    if isinstance(spec, ValidationSpec):
+        check_other_population(backend.db, spec)
     with backend.table_slots:
         study = load_study(backend.db, spec)
         if isinstance(spec, ValidationSpec):

@@ -7,13 +7,13 @@ import orjson
 
 from services import results
 from services.core.errors import InvalidInputError
-from services.datasets import load_table
+from services.datasets import get_dataset, load_table
 from services.learners.preparation import prepare_study
 from services.learners.study import Study
 from services.rules.validation import validation_study
 from services.specs import AutoRegSpec, CrossValidationSpec, RuleMiningSpec, Spec, ValidationSpec
 from services.storage.database import Database
-from services.storage.tables import CrossValidationRow
+from services.storage.tables import CrossValidationRow, RuleSetRow
 
 _FREE_TO_DIFFER = {"kind", "preset", "seed"}
 
@@ -39,6 +39,16 @@ def with_reused_settings(db: Database, spec: RuleMiningSpec, cross_validation_id
             "Use its settings, or leave out `cross_validation_id`."
         )
     return merged
+
+
+def check_other_population(db: Database, spec: ValidationSpec) -> None:
+    mined, dataset = results.load_provenance(db, RuleSetRow, spec.rule_set_id), get_dataset(db, spec.dataset_id)
+    same_sheet = mined.read_options.get("sheet") == dataset.read_options.get("sheet")
+    if mined.fingerprint == dataset.fingerprint and same_sheet:
+        raise InvalidInputError(
+            "This is the file that the rule set was mined from, so a validation would only repeat its in-sample "
+            "figures. Upload other subjects, or read the rule set's `held_out` figures."
+        )
 
 
 def cross_validation_part(spec: CrossValidationSpec | RuleMiningSpec) -> CrossValidationSpec:

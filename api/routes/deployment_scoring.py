@@ -16,8 +16,8 @@ from api.forms import FileForm
 from api.openapi import download, json_body
 from api.routes.deployments import DeploymentName, Stamped
 from api.routing import scorer_router
-from api.scoring import SUBJECTS_BODY, answer_subjects, json_response
-from api.shapes import Shape, csv_response
+from api.scoring import SUBJECTS_BODY, answer_subjects, file_response, json_response
+from api.shapes import Shape
 from services.autoreg.predictor import Prediction
 from services.core.errors import ConflictError, InvalidInputError
 from services.deployments.eligibility import Excluded
@@ -84,7 +84,9 @@ async def score_file_with_deployment(
 ) -> Response:
     """Score every row of a file. It comes back as CSV with the scores as further columns, and is not stored."""
     target = (await _reach(request, name)).stamping_target()
-    return csv_response(await run_in_threadpool(score_file, backend, target, form.upload(), key.id, name), "scores.csv")
+    return file_response(
+        await run_in_threadpool(score_file, backend, target, form.upload(), key.id, name), "scores.csv"
+    )
 
 
 @router.post("/{name}/score-bundle", response_model=BundleScore, openapi_extra=json_body(Bundle))

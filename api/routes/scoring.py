@@ -8,8 +8,8 @@ from api.deps import BackendDep, KeyDep, backend_of, key_of
 from api.forms import FileForm
 from api.openapi import download
 from api.routing import scorer_router
-from api.scoring import SUBJECTS_BODY, answer_subjects
-from api.shapes import ModelId, RuleSetId, Shape, csv_response
+from api.scoring import SUBJECTS_BODY, answer_subjects, file_response
+from api.shapes import ModelId, RuleSetId, Shape
 from services.autoreg.predictor import Prediction
 from services.file_scoring import score_file
 from services.rules.scorer import Score
@@ -57,7 +57,9 @@ async def _answer(request: Request, load: Callable[[str], Target], target_id: st
 def score_subject_file(rule_set_id: RuleSetId, form: FileForm, backend: BackendDep, key: KeyDep) -> Response:
     """Score every row of a file. It comes back as CSV with the scores as further columns, and is not stored."""
     key.check_reaches(None)
-    return csv_response(score_file(backend, backend.scorers.rule_set(rule_set_id), form.upload(), key.id), "scores.csv")
+    return file_response(
+        score_file(backend, backend.scorers.rule_set(rule_set_id), form.upload(), key.id), "scores.csv"
+    )
 
 
 @router.post(
@@ -68,4 +70,4 @@ def score_subject_file(rule_set_id: RuleSetId, form: FileForm, backend: BackendD
 def predict_subject_file(model_id: ModelId, form: FileForm, backend: BackendDep, key: KeyDep) -> Response:
     """Predict every row of a file. It comes back as CSV with the predictions as further columns, and is not stored."""
     key.check_reaches(None)
-    return csv_response(score_file(backend, backend.scorers.model(model_id), form.upload(), key.id), "predictions.csv")
+    return file_response(score_file(backend, backend.scorers.model(model_id), form.upload(), key.id), "predictions.csv")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from services.backend import Backend
 from services.specs import parse_spec
-from tests.cohorts import run_queued
+from tests.cohorts import cohort, run_queued
 from tests.conftest import stores
 from tests.hospital import INTENDED_USE
 from tests.service import Service, expect
@@ -43,7 +43,7 @@ def test_no_generated_request_gives_a_500_or_an_undocumented_answer(request, tmp
         backend = Backend(service.config)
         service.while_waiting = lambda: run_queued(backend)
         ids = {name: getattr(service, name) for name in ("dataset_id", "rule_set_id", "model_id")}
-        ids |= service.run("validation", service.dataset_id, rule_set_id=service.rule_set_id)
+        ids |= service.run("validation", service.upload(cohort(200, seed=1)), rule_set_id=service.rule_set_id)
         ids["cross_validation_id"] = service.get("/v1/cross-validations")["items"][0]["id"]
         ids["job_id"] = service.get("/v1/jobs")["items"][0]["id"]
         backend.db.engine.dispose()

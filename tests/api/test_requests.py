@@ -143,6 +143,21 @@ def test_a_spec_that_cannot_work_is_refused_with_its_cause_and_no_job(api):
     assert api.get("/v1/jobs")["total"] == 0
 
 
+def test_a_rule_set_is_not_validated_on_the_file_that_it_was_mined_from(api):
+    for same_file in (api.dataset_id, api.upload(cohort())):
+        assert "mined from" in detail(422, api.send("validation", same_file, rule_set_id=api.rule_set_id))
+
+
+def test_a_scored_file_says_what_was_skipped_in_reading_it(api):
+    files = {"file": ("new.csv", b"Ward 7,,,,\n,,,,\n" + cohort(20).to_csv(index=False).encode())}
+
+    scored = expect(200, api.http.post(f"/v1/rule-sets/{api.rule_set_id}/score-file", files=files))
+
+    notes = expect(201, api.http.post("/v1/datasets", files=files)).json()["notes"]
+    assert notes
+    assert json.loads(scored.headers["casewise-notes"]) == notes
+
+
 def test_a_reused_cross_validation_lends_its_settings_and_may_not_be_contradicted(api):
     own = {"exclude": ["sex", "drug"], "seed": 7, "model": {"kind": "gradient_boosting", "trees": 5}}
     found = api.run("cross_validation", api.dataset_id, cross_validation={"repeats": 1}, **own)
