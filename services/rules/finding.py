@@ -1,8 +1,7 @@
 """Everything that is learned from one set of subjects: the rules, by either preset's method, and the reliability."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from functools import partial
 
 from services.core.progress import Progress
 from services.rules.conditions import Conditions
@@ -20,8 +19,6 @@ from services.rules.reliability import Reliability
 from services.rules.settings import QUICK_SEARCH, MiningSettings
 
 Rules = dict[Side, list[Conditions]]
-PLANNED_SIZE = 2.5
-"""The mean rule adds this many times `min_added`. More rules in a small study would be too small to confirm."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Effort:
     sweeps: int
 
 
-FINAL = Effort(subjects=60_000, sweeps=10)
+FINAL = Effort(subjects=100_000, sweeps=14)
 IN_FOLD = Effort(subjects=20_000, sweeps=6)
 """A fold's rules are only judged, never used. Being a little rougher, they err towards modest figures."""
 
@@ -71,13 +68,12 @@ def find(
         "difficult": [*hard_starts, *spots * (1 + len(hard_starts) // 20)],
     }
     expectation = expect(terrain, reliability, effort.subjects, seed, progress.part(0.35, 0.55))
-    people = predictions.people(np.ones(len(predictions), np.bool_))
     rules: Rules = {}
     for side, part in zip(SIDES, (progress.part(0.55, 0.7), progress.part(0.7, 1)), strict=True):
-        aim = Aim.of(side, float(predictions.correct.mean()), selection)
         room = max(1, selection.max_rules // 3) if side == "easy" else selection.max_rules - len(rules["easy"])
-        room = min(room, max(2, round(selection.share * people / (PLANNED_SIZE * selection.min_added))))
-        boxes = cover(expectation, starts[side], aim, room, effort.sweeps, seed, part)
-        rules[side] = confirm(boxes, terrain.grid, expectation, predictions, aim)
+        aim = Aim.of(side, predictions, room, selection)
+        confirmed = partial(confirm, grid=terrain.grid, expectation=expectation, predictions=predictions, aim=aim)
+        boxes = cover(expectation, starts[side], aim, confirmed, effort.sweeps, seed, part)
+        rules[side] = list(map(terrain.grid.conditions, boxes))
     candidates: Rules = {side: list(map(terrain.grid.conditions, starts[side])) for side in SIDES}
     return Finding(rules, reliability, candidates, rules)

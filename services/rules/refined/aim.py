@@ -2,8 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from services.rules.paper import Side
+from services.rules.predictions import Predictions
 from services.rules.refined.settings import SelectionSettings
+
+PLANNED_SIZE = 2.5
+"""The mean rule adds this many times `min_added`. More rules in a small study would be too small to confirm."""
 
 
 @dataclass(frozen=True)
@@ -16,16 +22,22 @@ class Aim:
     """The accuracy that the subjects added by each rule must reach."""
     share: float | None
     """Null where the user set the bar, and as many subjects as reach it are wanted."""
+    rules: int
+    """The most that the side may have."""
     settings: SelectionSettings
 
     @classmethod
-    def of(cls, side: Side, overall: float, settings: SelectionSettings) -> "Aim":
+    def of(cls, side: Side, predictions: Predictions, room: int, settings: SelectionSettings) -> "Aim":
+        overall = float(predictions.correct.mean())
         if side == "easy":
-            wanted, least = settings.easy_accuracy, overall + min(settings.margin, (1 - overall) / 3)
-            return cls(1, overall, max(least, wanted or 0), settings.share if wanted is None else None, settings)
-        wanted, most = settings.difficult_accuracy, overall - settings.margin
-        bar = most if wanted is None else min(most, wanted)
-        return cls(-1, overall, bar, settings.share if wanted is None else None, settings)
+            wanted, sign, bar = settings.easy_accuracy, 1, overall + min(settings.margin, (1 - overall) / 3)
+        else:
+            wanted, sign, bar = settings.difficult_accuracy, -1, overall - settings.margin
+        if wanted is not None and sign * wanted > sign * bar:
+            bar = wanted
+        covered = settings.share * predictions.people(np.ones(len(predictions), np.bool_))
+        rules = min(room, max(2, round(covered / (PLANNED_SIZE * settings.min_added))))
+        return cls(sign, overall, bar, settings.share if wanted is None else None, rules, settings)
 
     def reached_by(self, accuracy: float) -> bool:
         return self.sign * (accuracy - self.bar) >= 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from services.core.shapes import Mask
-from services.rules.conditions import Conditions, RuleMatcher
+from services.rules.conditions import RuleMatcher
 from services.rules.predictions import Predictions
 from services.rules.refined.aim import Aim
 from services.rules.refined.boxes import EMPTY, Box, Sample, among, inside
@@ -23,14 +23,14 @@ LEAST_JOINT_SIGNAL = 3.5
 
 @dataclass(frozen=True, eq=False)
 class _Proposal:
-    conditions: Conditions
+    box: Box
     real: Mask
     sampled: Mask
 
 
 def confirm(
     boxes: Sequence[Box], grid: Grid, expectation: Expectation, predictions: Predictions, aim: Aim
-) -> list[Conditions]:
+) -> list[Box]:
     """Strongest first. A rule that the others make redundant is dropped, and the rest are judged again."""
     proposals = [_proposal(box, grid, expectation, predictions) for box in boxes]
     while kept := _confirmed_in_order(proposals, expectation, predictions, aim):
@@ -38,7 +38,7 @@ def confirm(
         redundant = next((rule for rule in kept if (times_covered[rule.real] > 1).all()), None)
         if redundant is None:
             sound = _signal(times_covered > 0, predictions, aim) >= LEAST_JOINT_SIGNAL
-            return [rule.conditions for rule in kept if sound]
+            return [rule.box for rule in kept if sound]
         proposals.remove(redundant)
     return []
 
@@ -58,7 +58,7 @@ def _proposal(box: Box, grid: Grid, expectation: Expectation, predictions: Predi
         box = loose
     sampled = np.ones(len(expectation.right), np.bool_)
     covered = inside(expectation.sample, box, among(sampled), EMPTY)
-    return _Proposal(grid.conditions(box), real(box), np.bincount(covered, minlength=len(sampled)) > 0)
+    return _Proposal(box, real(box), np.bincount(covered, minlength=len(sampled)) > 0)
 
 
 def _loosened(box: Box, sample: Sample) -> Iterator[Box]:

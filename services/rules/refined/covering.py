@@ -1,6 +1,6 @@
 """Rules chosen together, so that their union holds the subjects for whom the model is expected to do best, or worst."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -27,15 +27,25 @@ PATIENCE = 4
 
 
 def cover(
-    expectation: Expectation, starts: Sequence[Box], aim: Aim, rules: int, sweeps: int, seed: int, progress: Progress
+    expectation: Expectation,
+    starts: Sequence[Box],
+    aim: Aim,
+    confirm: Callable[[Sequence[Box]], list[Box]],
+    sweeps: int,
+    seed: int,
+    progress: Progress,
 ) -> list[Box]:
-    """Most of the rules go to a strong core, and the last few widen it to the share wanted."""
+    """Most of the rules go to a strong core. The last few widen what is confirmed of it to the share wanted."""
     union = _Union(expectation, starts, aim, np.random.default_rng(seed))
-    fringe = round((1 - CORE) * rules) if aim.share is not None and aim.settings.balance is None else 0
-    core = union.extend(
-        rules - fringe, aim.share and aim.share * (CORE if fringe else 1), sweeps, progress.part(0, 0.9)
+    if aim.share is None or aim.settings.balance is not None:
+        return confirm(union.extend([], aim.rules, aim.share, sweeps, progress))
+    fringe = round((1 - CORE) * aim.rules)
+    core = confirm(
+        union.extend([], aim.rules - fringe, aim.share * (CORE if fringe else 1), sweeps, progress.part(0, 0.9))
     )
-    return [*core, *union.extend(fringe, aim.share, sweeps // 2, progress.part(0.9, 1))] if core and fringe else core
+    if not core or not fringe:
+        return core
+    return confirm([*core, *union.extend(core, fringe, aim.share, sweeps // 2, progress.part(0.9, 1))]) or core
 
 
 class _Union:
@@ -46,17 +56,19 @@ class _Union:
         self._starts = [start for start in starts if self._balanced(start)]
         self._slots: list[tuple[Box, Subjects] | None] = []
 
-    def extend(self, rules: int, wanted: float | None, sweeps: int, progress: Progress) -> list[Box]:
-        """More rules, that bring the share covered to `wanted`, or if that is null cover all who reach the bar.
+    def extend(self, kept: list[Box], rules: int, wanted: float | None, sweeps: int, progress: Progress) -> list[Box]:
+        """Rules beside `kept` that bring the share covered to `wanted`, or if that is null cover all who reach the bar.
 
         Each subject weighs its expected accuracy less a price, and each rule in turn is refitted to those that the
         others leave. The price moves with the share, but never below the bar, so a category is never padded.
         """
         strength, floor = self._aim.sign * self._expectation.right, self._aim.sign * self._aim.bar
-        price, before = floor, self._times_covered.copy()
+        price = floor
         if wanted is not None and self._aim.settings.balance is None:
             price = max(floor, float(np.quantile(strength, 1 - FIRST_REACH * wanted)))
-        self._slots = [None] * rules
+        self._slots, self._times_covered[:] = [None] * rules, 0
+        for box in kept:
+            self._times_covered[inside(self._sample, box, self._everyone, EMPTY)] = 1
         best, best_miss = self._slots.copy(), np.inf
         for sweep in range(sweeps):
             progress.update(sweep / sweeps)
@@ -71,13 +83,10 @@ class _Union:
                 stretch = np.clip(wanted / max(share, 1e-9), 0.7, 1.4) ** 0.8
                 worthwhile = max((strength > price).mean(), 0.01) * stretch
                 price = max(floor, float(np.quantile(strength, 1 - min(worthwhile, 1))))
-        self._times_covered = before
-        for _, covered in filter(None, best):
-            self._times_covered[covered] += 1
         return [box for box, _ in filter(None, best)]
 
     def _sweep(self, weights: Floats) -> float:
-        """Refits every rule to the subjects who have weights, and gives the share of subjects then covered."""
+        """Refits every rule to the subjects who have weights, and gives the share of real ones then covered."""
         if not (weights > 0).any() or not self._starts:
             return 0.0
         penalty, in_vain = CONDITION_COST * len(weights) * float(weights[weights > 0].mean()), 0
@@ -92,7 +101,7 @@ class _Union:
             if chosen:
                 self._times_covered[chosen[1]] += 1
             in_vain += chosen is None
-        return float((self._times_covered > 0).mean())
+        return float((self._times_covered[: self._expectation.real] > 0).mean())
 
     def _best_box(self, held: Box | None, weights: Floats, free: Subjects, penalty: float) -> Box | None:
         def weight_of(box: Box) -> float:

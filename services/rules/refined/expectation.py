@@ -20,6 +20,8 @@ CHUNK_CELLS = 2_000_000
 @dataclass(frozen=True)
 class Expectation:
     sample: Sample
+    real: int
+    """The sample begins with this many real subjects."""
     right: Floats
     """The chance that the prediction is right."""
     event: Floats
@@ -52,7 +54,7 @@ def expect(terrain: Terrain, reliability: Reliability, most: int, seed: int, pro
     positions = np.array([axis.position for axis in terrain.grid.axes])
     bins = neighbours.cross(terrain.sample.by_subject, positions)
     sample = terrain.sample._replace(by_subject=bins, by_axis=np.ascontiguousarray(bins.T))
-    return Expectation(sample, *np.hstack(parts))
+    return Expectation(sample, len(study), *np.hstack(parts))
 
 
 class _Outputs:

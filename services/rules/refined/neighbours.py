@@ -1,6 +1,6 @@
 """Synthetic subjects, each a cross of two similar real ones, after MUNGE (Bucila, Caruana and Niculescu-Mizil, 2006).
 
-Rules fitted to a few thousand subjects bend to the individuals. Among thirty times as many they cannot.
+Rules fitted to a few thousand subjects bend to the individuals. Among fifty times as many they cannot.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from services.core.shapes import Floats, Ints, Mask
 
-PER_SUBJECT = 30
+PER_SUBJECT = 50
 BLOCK = 2000
 """Partners are sought within random blocks of this size, so that time grows in step with the subjects."""
 NEAREST_SHARE = 0.015
