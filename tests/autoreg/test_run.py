@@ -195,3 +195,12 @@ def test_more_terms_are_advised_only_where_the_limit_was_reached(max_terms, advi
 def test_the_black_box_sees_a_product_of_its_only_two_predictors():
     frame = numbers(1000, 2, lambda x, error: 4 * (x[0] > 0) * (x[1] > 0) + 0.1 * error)
     assert model_of(frame, **ONE_FOLD).summary.black_box.rmse < 0.5
+
+
+@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize(
+    "truth", [lambda x, _: np.abs(x[0]) + (x[1] > 0), lambda x, _: (x[0] > 0) + 2.0 * (x[1] > 0.5)], ids=["v", "steps"]
+)
+def test_an_outcome_that_its_predictors_fix_exactly_is_fitted(truth, seed):
+    new = numbers(500, 2, truth, seed=99)
+    assert rmse(formula_of(numbers([30, 150, 400][seed % 3], 2, truth, seed)), new) < 0.5 * new["outcome"].std()

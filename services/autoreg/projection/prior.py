@@ -8,6 +8,8 @@ from services.autoreg.projection.sampler import OUT, Prior
 from services.core.shapes import Floats
 
 CLASS_RATIO = 4.0
+WIDEST = 1e6
+"""The widest class over the narrowest. Past this, rounding ruins the sampler's updates where the fit is exact."""
 IN_COUNT, OUT_COUNT, MISSING_OUT_COUNT = 4.0, 0.4, 10.0
 """Prior counts: nearly every predictor has some effect, and a value's absence seldom has one."""
 EXPECTED = {Family.OTHER_SCALE: 1.0, Family.CURVE: 1.0, Family.PRODUCT: 0.4}
@@ -20,7 +22,7 @@ DOUBT, FIRST_DOUBT, MOST_LOCAL_NOISE = 1.4, 3.0, 6.0
 def prior_of(pool: Pool, unlisted: int, clarity: float, residual: Floats | None) -> Prior:
     """`clarity` is the target's variance over the noise's, which bounds how large a coefficient can be."""
     subjects = len(pool.training)
-    classes = int(np.log(min(2 * subjects * max(clarity, 1.0), 1e9)) / np.log(CLASS_RATIO)) + 2
+    classes = int(np.log(min(2 * subjects * max(clarity, 1.0), WIDEST)) / np.log(CLASS_RATIO)) + 2
     family = np.array([candidate.family for candidate in pool.candidates], np.int64)
     weight = np.array([candidate.weight for candidate in pool.candidates])
     members = np.bincount(family, minlength=Family.LEVELS).astype(np.float64)
