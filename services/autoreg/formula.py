@@ -91,6 +91,12 @@ class Link(Record):
         shifted = np.exp(held) if self.power == 0 else (np.sign(self.power) * held) ** (1 / self.power)
         return np.minimum(np.maximum(shifted - self.shift, self.limits[0]), self.limits[1])
 
+    def uncensored(self, outcome: Floats, total: Floats) -> Floats:
+        """`to_sum`, but an outcome at the end of its scale agrees with any `total` that lies beyond that end."""
+        low, high = self.limits
+        own = self.to_sum(outcome.clip(low, high))
+        return np.where(((outcome <= low) & (total < own)) | ((outcome >= high) & (total > own)), total, own)
+
     def slope(self, outcome: Floats) -> Floats:
         """By how much the outcome changes with the sum."""
         return (outcome + self.shift) ** (1 - self.power) / (abs(self.power) or 1)

@@ -77,10 +77,12 @@ class Notation:
             shifted = self.power(total if link.power > 0 else f"(-{total})", self.number(1 / link.power))
         return f"{shifted} {self.signed(-link.shift)}" if link.shift else shifted
 
-    def formula(self, formula: Formula) -> str:
+    def formula(self, formula: Formula, low: float | None = None, high: float | None = None) -> str:
+        """`low` and `high` are the limits that a reader needs to know of."""
         link, total = formula.link, self.total(formula)
         bare = link.power == 0 or (link.power == 1 and not link.shift)
-        return f"{self.variable(formula.outcome)} = {self.outcome(link, total if bare else f'({total})')}"
+        outcome = self.outcome(link, total if bare else f"({total})")
+        return f"{self.variable(formula.outcome)} = {self._held(outcome, low, high)}"
 
     def signed(self, value: float) -> str:
         return f"{'-' if value < 0 else '+'} {self.number(abs(value))}"

@@ -53,8 +53,11 @@ class Predictor:
         place = {column.name: index for index, column in enumerate(columns)}
         return [place[column.name] for column in self.inputs]
 
+    def sums(self, values: Floats) -> Floats:
+        return self._totals(self.contributions(values))
+
     def point(self, values: Floats) -> Floats:
-        return self.formula.link.to_outcome(self._totals(self.contributions(values)))
+        return self.formula.link.to_outcome(self.sums(values))
 
     def predict(self, values: Floats) -> list[Prediction]:
         assert self.formula.intervals, "only a formula that was judged on held-out subjects has intervals"

@@ -73,10 +73,15 @@ def summarise(
     )
     rival = BlackBoxSummary(**dict(accuracy_of(judged.black_box, observed, loss)), name=black_box)
     shares = _contributions(formula, study)
+    fitted = Predictor(formula).bind(study.predictors)(study.values)
+    reached = [
+        limit if formula.terms and np.isclose(fitted, limit, 0, 1e-9 * study.outcome.std()).any() else None
+        for limit in formula.link.limits
+    ]
     summary = Summary(
-        formula=Notation().formula(formula),
+        formula=Notation().formula(formula, *reached),
         held_out=held_out,
-        in_sample=accuracy_of(Predictor(formula).bind(study.predictors)(study.values), study.outcome, loss),
+        in_sample=accuracy_of(fitted, study.outcome, loss),
         intercept=formula.intercept,
         terms=tuple(map(_term, formula.terms, shares)),
         inputs=tuple(own.column.name for own in formula.inputs),

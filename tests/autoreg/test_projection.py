@@ -13,7 +13,7 @@ from services.autoreg.projection.candidates import Candidates
 from services.autoreg.projection.sampler import OUT, Prior, sample
 from services.autoreg.training import Training
 from services.core.progress import Progress
-from tests.autoreg.tables import formula_of, numbers, points, rmse
+from tests.autoreg.tables import formula_of, model_of, numbers, points, rmse
 from tests.factories import study_of
 
 
@@ -136,3 +136,13 @@ def test_no_term_is_proposed_for_a_handful_of_subjects():
     counts = np.count_nonzero(training.design([own.product for own in proposed]), axis=1)
     assert 99 in counts
     assert counts.min() >= candidates.fewest
+
+
+@pytest.mark.parametrize("searched", [12_000, 300])
+def test_a_straight_effect_that_meets_the_ends_of_a_scale_stays_straight(searched, monkeypatch):
+    monkeypatch.setattr("services.autoreg.projection.stages.SEARCHED_SUBJECTS", searched)
+    frame = numbers(600, 2, lambda x, error: np.clip(70 + 20 * x.sum(axis=0) + 5 * error, 30, 100))
+    summary = model_of(frame, held_out_folds=1).summary
+    assert {term.name: term.coefficient for term in summary.terms} == pytest.approx({"x0": 20, "x1": 20}, abs=2)
+    assert summary.formula.startswith("outcome = clip(")
+    assert summary.formula.endswith(", 30, 100)")

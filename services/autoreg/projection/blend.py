@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from services.autoreg.black_box import some
-from services.autoreg.projection.candidates import Family
 from services.autoreg.projection.pool import Pool
 from services.autoreg.projection.reference import Reference
 from services.core.shapes import Floats
@@ -36,12 +35,8 @@ def blended(reference: Reference, black_box: Floats, pool: Pool, importance: Flo
 
 def _coordinates(pool: Pool, importance: Floats) -> Floats:
     """Subjects by predictors, stretched along those that matter."""
-    plain = [
-        place for place, own in enumerate(pool.candidates) if own.family == Family.MAIN or own.family >= Family.LEVELS
-    ]
-    weights = np.sqrt(
-        [importance[pool.training.place[pool.candidates[place].product[0].column]] + 1e-12 for place in plain]
-    )
+    plain = pool.plain()
+    weights = np.sqrt([importance[pool.training.place[product[0].column]] + 1e-12 for product in pool.products(plain)])
     return pool.rows[plain].T.clip(-3, 3) * np.sqrt(0.7 * weights / weights.sum() + 0.3 / max(len(plain), 1))
 
 

@@ -11,6 +11,12 @@ from services.autoreg.projection.prior import prior_of
 from services.autoreg.projection.sampler import OUT, sample
 from services.core.shapes import Floats, Ints
 
+CENSORED = (0.02, 0.9)
+"""With such a share of the subjects at the ends of the scale, their sums are sought beyond those ends. The rest anchor
+the fit.
+"""
+RIDGE, STEPS = 3.0, 20
+"""They are found by refitting this many times, since the rounds are too few to get there."""
 OUTLIER = 3.0
 """A residual counts for at most this many standard deviations, as in Huber's regression."""
 
@@ -39,6 +45,8 @@ class Chain:
     used: Floats
     """For each candidate, the share of the formulas that had it."""
     coefficients: Floats
+    total: Floats
+    """Each subject's sum, which may lie beyond the end of the outcome's scale."""
     residual: Floats
     clarity: float
     expected: Floats
@@ -58,15 +66,15 @@ class Chain:
 def run_chain(link: Link, before: Chain | None, evidence: Evidence, sweeps: int, random: np.random.Generator) -> Chain:
     """Goes on from `before`, whose candidates are the first of the pool."""
     pool, outcome = evidence.pool, evidence.pool.training.outcome
-    target = link.to_sum(outcome.clip(*link.limits))
+    target = _target(link, before, pool)
     target = target - (level := target.mean())
-    tamed = _tamed(before.residual) if before else None
+    tamed = _tamed(target - (before.total - before.total.mean())) if before else None
     prior = prior_of(pool, evidence.unlisted, before.clarity if before else 3.0, tamed)
     classes = np.full(len(pool), OUT)
     working = target
     if before and tamed is not None:
         classes[: len(before.classes)] = np.minimum(before.classes, len(prior.variances) - 1)
-        working = target - before.residual + tamed
+        working = before.total + tamed
     white = evidence.people.whiten((working - working.mean())[None])[0]
     draws = sample(evidence.gram, evidence.white @ white, white @ white, len(white), prior, classes, sweeps, random)
     coefficients, used = draws.coefficients.mean(axis=0), (draws.coefficients != 0).mean(axis=0)
@@ -82,12 +90,29 @@ def run_chain(link: Link, before: Chain | None, evidence: Evidence, sweeps: int,
         classes=classes,
         used=used,
         coefficients=coefficients,
+        total=level + fitted,
         residual=target - fitted,
         clarity=white @ white / len(white) / draws.noise,
         expected=expected,
         errors=((outcome - expected) / max(1 - (1 + freedom) / len(white), 0.2)) ** 2,
         likelihood=-np.log(link.slope(outcome.clip(*link.limits))).sum() - len(white) / 2 * np.log(draws.noise),
     )
+
+
+def _target(link: Link, before: Chain | None, pool: Pool) -> Floats:
+    """A prediction is held at the end of the scale, so the sum need not bend there to fit the subjects at that end."""
+    outcome = pool.training.outcome
+    target = link.to_sum(outcome.clip(*link.limits))
+    at_ends = np.mean((outcome <= link.limits[0]) | (outcome >= link.limits[1]))
+    if link.power != 1 or not CENSORED[0] <= at_ends <= CENSORED[1]:
+        return target
+    rows = pool.rows[before.active if before else pool.plain()]
+    projector = np.linalg.solve(rows @ rows.T + RIDGE * np.eye(len(rows)), rows)
+    total = before.total if before else target
+    for _ in range(STEPS):
+        known = link.uncensored(outcome, total)
+        total = known.mean() + projector @ known @ rows
+    return link.uncensored(outcome, total)
 
 
 def _tamed(residual: Floats) -> Floats:

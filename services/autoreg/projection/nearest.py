@@ -15,6 +15,8 @@ TERM_PRICE, SHAPE_PRICE = 0.0003, 0.0015
 """The shares of the noise that a term must save, and more for each knot or square in it, and for a product."""
 TERM_CHANCE, SHAPE_CHANCE = 0.1, 0.5
 """A term saves about these over the number of subjects by chance alone, so its price is no less."""
+HELD = 0.4
+"""A gap counts as this share of itself where the sum is beyond the end of the scale, which hides it."""
 SPARE_TERMS = (4, 10)
 SPARE = 1e-6
 """A candidate with less than this share of its variance apart from the others' adds nothing."""
@@ -34,7 +36,8 @@ class Nearest:
 
     def __init__(self, pool: Pool, reference: Reference, link: Link, max_terms: int) -> None:
         self.pool, self.link, self.max_terms = pool, link, max_terms
-        self.target, self.root = linearised(link, reference.expected, reference.expected)
+        self.target, self.root = linearised(link, reference.expected, reference.target(link))
+        self.root = self.root * np.where(reference.target(link) != reference.expected, HELD, 1.0)
         self._weights = self.root**2 / (len(self.root) * reference.noise)
         self._centred = self.target - np.average(self.target, weights=self._weights)
         self._total = self._weights @ self._centred**2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from services.autoreg.formula import Product
-from services.autoreg.projection.candidates import Candidate
+from services.autoreg.projection.candidates import Candidate, Family
 from services.autoreg.training import Training
 from services.core.shapes import Floats, Ints
 
@@ -23,6 +23,10 @@ class Pool:
 
     def products(self, places: Ints) -> list[Product]:
         return [self.candidates[place].product for place in places.tolist()]
+
+    def plain(self) -> Ints:
+        """Each number on its usual scale, and each category's levels."""
+        return np.flatnonzero([own.family == Family.MAIN or own.family >= Family.LEVELS for own in self.candidates])
 
     def add(self, candidates: Sequence[Candidate]) -> None:
         """Those that are new and not constant go to the end."""

@@ -27,6 +27,12 @@ class Reference:
     noise: float
     """The mean squared error that it would have on new subjects."""
     links: list[Link]
+    beyond: Floats
+    """By how much a sum in the outcome's own units passes the end of the scale."""
+
+    def target(self, link: Link) -> Floats:
+        """What a formula with this link is fitted to, in the outcome's units."""
+        return self.expected + self.beyond if link.power == 1 else self.expected
 
 
 def fit_reference(pool: Pool, candidates: Candidates, seed: int, progress: Progress) -> Reference:
@@ -57,7 +63,9 @@ def fit_reference(pool: Pool, candidates: Candidates, seed: int, progress: Progr
             break
     chains = advance([(chain.link, chain) for chain in chains], best.residual, LAST_SWEEPS, progress.part(0.8, 1))
     weights = _weights(chains)
+    plain = [chain for chain in chains if chain.link.power == 1]
     return Reference(
+        beyond=plain[0].total - plain[0].link.to_outcome(plain[0].total) if plain else np.zeros(len(training)),
         expected=weights @ [chain.expected for chain in chains],
         noise=max(float(weights @ [chain.errors.mean() for chain in chains]), 1e-9 * training.outcome.var()),
         links=[chain.link for chain, weight in zip(chains, weights, strict=True) if weight > PLAUSIBLE],

@@ -14,7 +14,7 @@ from services.autoreg.projection.reference import Reference, fit_reference
 from services.autoreg.settings import AutoRegSettings
 from services.autoreg.training import Training
 from services.core.progress import Progress
-from services.core.shapes import Floats, Mask
+from services.core.shapes import Mask
 
 SELECTION, TRANSFORMS, CUTS, PRODUCTS, NEVER = range(1, 6)
 SEARCHED_SUBJECTS = 12_000
@@ -87,9 +87,11 @@ def _polished(search: Nearest, choice: Choice, candidates: Candidates, stage: in
 
 
 def _fitted(whole: Training, searched: Training, products: list[Product], link: Link, reference: Reference) -> Formula:
-    formula = fit_mean(searched, products, link, reference.expected, reference.expected)
+    formula = fit_mean(searched, products, link, reference.target(link), reference.expected)
     if searched is whole:
         return formula
-    target: Floats = whole.outcome.copy()
-    target[np.isin(whole.study.rows, searched.study.rows)] = reference.expected
-    return fit_mean(whole, products, link, target, Predictor(formula).bind(whole.study.predictors)(whole.values))
+    predictor = Predictor(formula)
+    sums = predictor.sums(whole.values[:, predictor.places(whole.study.predictors)])
+    target = link.uncensored(whole.outcome, sums) if link.power == 1 else whole.outcome.copy()
+    target[np.isin(whole.study.rows, searched.study.rows)] = reference.target(link)
+    return fit_mean(whole, products, link, target, link.to_outcome(sums))
