@@ -41,9 +41,10 @@ class Client:
         with self._answer("GET", path, "text/html") as answer:
             return output.write(answer.iter_bytes())
 
-    def score_file(self, path: str, source: Source, output: Output) -> Path:
+    def score_file(self, path: str, source: Source, output: Output) -> tuple[Path, list[str]]:
+        """Where the scores went, and the notes on how the file was read."""
         with _form(source) as form, self._answer("POST", path, "text/csv", **form) as answer:
-            return output.write(answer.iter_bytes())
+            return output.write(answer.iter_bytes()), json.loads(answer.headers.get("Casewise-Notes", "[]"))
 
     @contextmanager
     def dataset(self, source: Source, *, keep: bool) -> Iterator[Json]:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from cli.options import Overwrite, Report, Source, Url, given, with_option_groups
+from cli.options import Overwrite, Report, Source, Url, given, in_options, with_option_groups
 from cli.output import Output
 from cli.results import LATEST, MODEL, RULE_SET, path_of
-from cli.terminal import progress, say_whole
+from cli.terminal import progress, say_whole, warn
 
 RuleSetId = Annotated[str | None, Option(metavar="ID", help=f"A rule set's id, or `{LATEST}`.")]
 ModelId = Annotated[str | None, Option(metavar="ID", help=f"An AutoReg model's id, or `{LATEST}`.")]
@@ -41,7 +41,9 @@ def score(
         else:
             call = f"{path_of('deployments', name)}/score-file"
         advance(f"scoring {source.file.name}", None)
-        saved = client.score_file(call, source, scores)
+        saved, notes = client.score_file(call, source, scores)
+    for note in notes:
+        warn(f"Note: {in_options(note)}")
     say_whole(f"Scores: {saved}")
 
 

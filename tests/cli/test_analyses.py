@@ -111,6 +111,19 @@ def test_score_takes_a_rule_set_or_a_deployment(remote, sqlite_service, monkeypa
     assert list(pd.read_csv("by-id.csv")["category"]) == list(pd.read_csv("by-name.csv")["category"]) == categories
 
 
+def test_score_says_what_it_skipped_in_the_file(remote, sqlite_service):
+    Path("ward.csv").write_text(f"Admissions in March\n\n{cohort(30, seed=1).to_csv(index=False)}")
+    notes = sqlite_service.http.post(
+        f"/v1/rule-sets/{sqlite_service.rule_set_id}/score-file",
+        files={"file": ("ward.csv", Path("ward.csv").read_bytes())},
+    ).headers["Casewise-Notes"]
+
+    done = remote("score", "ward.csv", "--rule-set", sqlite_service.rule_set_id)
+
+    assert done.err.count("Note: ") == len(json.loads(notes)) > 0
+    assert json.loads(notes)[0][:20] in done.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
