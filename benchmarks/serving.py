@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from services.core.config import Config
 from tests.servers import Postgres, Redis
 from tests.service import Service
 
@@ -25,4 +24,4 @@ def empty_service(set_up: str) -> Iterator[Service]:
             stores["database_url"] = stack.enter_context(Postgres()).new_database()
             stores["broker_url"] = stack.enter_context(Redis()).new_database()
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        yield stack.enter_context(Service(folder, nice=Config.model_fields["nice"].default, **stores))
+        yield stack.enter_context(Service(folder, nice="", jobs_yield="", **stores))

@@ -1,5 +1,6 @@
 """`casewise serve` and `casewise worker`."""
 
+import os
 import signal
 import socket
 import sys
@@ -25,6 +26,8 @@ def serve(
     from services.keys import create_first_key
 
     config = read_config()
+    if "jobs_yield" not in config.model_fields_set:
+        os.environ["CASEWISE_JOBS_YIELD"] = "true"
     with reserve(host, port) as listener:
         with migrated(config) as db:
             if secret := create_first_key(db, config):

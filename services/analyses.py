@@ -1,6 +1,8 @@
 """Running a job: the one place where the methods meet the database. Only a worker's runner imports it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import call
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
@@ -42,22 +44,31 @@ class _Findings:
     ids: dict[str, str]
 
 
-def run_job(db: Database, lease: Lease, progress: Progress) -> bool:
-    """Whether the result was stored. It is not if the job was cancelled, or given to another worker, meanwhile."""
+def run_job(
+    db: Database, lease: Lease, progress: Progress, schedule: Callable[[Callable[[], _Findings]], _Findings] = call
+) -> bool:
+    """Whether the result was stored. It is not if the job was cancelled, or given to another worker, meanwhile.
+
+    `schedule` runs the analysis but not the storing, which holds locks that others wait for.
+    """
+    findings = schedule(lambda: _analyse(db, lease.job_id, progress))
+    progress.part(0.99, 1, "saving").update(0)
+    return patiently(lambda: _store(db, lease, findings))
+
+
+def _analyse(db: Database, job_id: str, progress: Progress) -> _Findings:
     progress.part(0, 0, "loading").update(0)
-    spec, origin = patiently(lambda: _read_job(db, lease.job_id))
+    spec, origin = patiently(lambda: _read_job(db, job_id))
     job = _Job(db, origin, patiently(lambda: load_study(db, spec)), progress.part(0.01, 0.99))
     match spec:
         case CrossValidationSpec():
-            findings = _cross_validation(job, spec)
+            return _cross_validation(job, spec)
         case RuleMiningSpec():
-            findings = _rule_mining(job, spec)
+            return _rule_mining(job, spec)
         case AutoRegSpec():
-            findings = _autoreg(job, spec)
+            return _autoreg(job, spec)
         case ValidationSpec():
-            findings = _validation(job, spec)
-    progress.part(0.99, 1, "saving").update(0)
-    return patiently(lambda: _store(db, lease, findings))
+            return _validation(job, spec)
 
 
 def _cross_validation(job: _Job, spec: CrossValidationSpec) -> _Findings:

@@ -89,11 +89,15 @@ def expect(status, response):
 
 
 class Service(Api):
-    """One database and broker, and the processes that are started on them. Keywords are `Config`'s fields."""
+    """One database and broker, and the processes that are started on them.
+
+    Keywords are `Config`'s fields, and "" leaves one unset.
+    """
 
     def __init__(self, folder, **config):
         self.folder, self.key, self.port = Path(folder), secrets.token_urlsafe(), free_port()
-        self.settings = {"data_dir": self.folder / "data", "api_key": self.key, "nice": 0, **config}
+        full_priority = {"nice": 0, "jobs_yield": False}  # Or other tests would starve this one's jobs.
+        self.settings = {"data_dir": self.folder / "data", "api_key": self.key, **full_priority, **config}
         self.url = f"http://127.0.0.1:{self.port}"
         self.log_file = self.folder / "casewise.log"
         self.started = []
@@ -109,7 +113,7 @@ class Service(Api):
 
     @property
     def config(self):
-        return Config(**self.settings)
+        return Config(**{name: value for name, value in self.settings.items() if value != ""})
 
     def client(self, key, port=None):
         url, headers = f"http://127.0.0.1:{port or self.port}", {"Authorization": f"Bearer {key}"} if key else {}
@@ -126,10 +130,10 @@ class Service(Api):
         return self.launch([CASEWISE, *arguments], env=self.environment(**config))
 
     def launch(self, command, **options):
-        """In a process group of its own."""
+        """In a process group of its own, but not a session: Linux compares priorities only within a session."""
         with self.log_file.open("a") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            self.started.append(subprocess.Popen(command, start_new_session=True, **streams, **options))
+            self.started.append(subprocess.Popen(command, process_group=0, **streams, **options))
         return self.started[-1]
 
     def serve(self, *arguments, port=None, **config):

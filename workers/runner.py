@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from operator import call
 
 from services.core import logs
 from services.core.config import Config
@@ -14,6 +15,7 @@ from services.core.errors import CasewiseError
 from services.core.lifetime import when_parent_ends
 from services.core.progress import Progress
 from workers.messages import Advance, Assignment, Ending, Message, receive, send
+from workers.priority import in_idle_time
 
 OUT_OF_MEMORY = "The job ran out of memory. Use fewer rows or columns, or give the worker more."
 
@@ -60,7 +62,8 @@ def main(pipe: Connection) -> None:
         logs.job_id.set(job.job_id)
         reporter = _Reporter(pipe)
         try:
-            stored = run_job(db, Lease(job.job_id, job.attempt), Progress(reporter.advance))
+            lease, progress = Lease(job.job_id, job.attempt), Progress(reporter.advance)
+            stored = run_job(db, lease, progress, in_idle_time if config.jobs_yield else call)
             ending = Ending(how="stored" if stored else "stopped")
         except MemoryError:
             ending = Ending(how="broke", reason=OUT_OF_MEMORY)

@@ -21,6 +21,7 @@ from services.core.lifetime import start_child
 from workers.messages import Advance, Assignment, Ending, receive, send
 
 MODULE = "workers.runner"
+EXIT_SECONDS = 2
 
 # The methods run threads of their own, and each would otherwise start a full set of these.
 _ONE_THREAD = dict.fromkeys(
@@ -64,14 +65,20 @@ class RunnerProcess:
         self.kill()
         self._start()
 
-    def kill(self) -> None:
+    def halt(self) -> None:
+        """End its work now. On a busy machine it may wait much longer for the processor time that exiting takes."""
         for process in self._family():
             with suppress(psutil.Error):
                 process.kill()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(EXIT_SECONDS)
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def kill(self) -> None:
+        self.halt()
         with self._process:  # Closes its pipe, and waits.
             pass
         self._pipe.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _start(self) -> None:
         # A killed job cannot remove its temporary files, which may hold subjects' values.

@@ -49,14 +49,15 @@ class Supervisor:
         try:
             ending = self._watch(lease)
         finally:
-            if self._stopping.is_set():
-                self._runner.kill()
-            elif ending.how in ("broke", "stopped") or self._runner.memory_mb() > IDLE_MEMORY_MB:
-                self._runner.restart()
+            spent = ending.how in ("broke", "stopped") or self._runner.memory_mb() > IDLE_MEMORY_MB
+            if spent:
+                self._runner.halt()
         status = patiently(lambda: self._record(lease, ending), self._stopping.is_set)
         logs.log("job_ended", attempt=lease.attempt, status=status or "taken_over", reason=ending.reason)
         if status == "queued":
             self._queue.publish(lease.job_id)
+        if spent and not self._stopping.is_set():
+            self._runner.restart()
 
     def _watch(self, lease: Lease) -> Ending:
         while not (ending := self._runner.listen(RENEW_SECONDS)):

@@ -37,6 +37,8 @@ class Config(BaseSettings):
     threads: PositiveInt | None = None
     """`parallel_map` reads the variable itself. It is here so that a bad value is refused at the start."""
     nice: NonNegativeInt = 10
+    jobs_yield: bool = False
+    """Unless it is set, `casewise serve` turns it on for the workers that it starts."""
 
     @field_validator(*_SCHEMES)
     @classmethod
