@@ -13,6 +13,7 @@ from services.autoreg.formula import Formula
 from services.autoreg.linear import baseline
 from services.autoreg.model import Figures, Model
 from services.autoreg.predictor import Predictor
+from services.autoreg.rein import reined
 from services.autoreg.settings import AutoRegSettings
 from services.autoreg.summary import Judged, by_importance, summarise
 from services.autoreg.training import Training, scale_ends
@@ -59,10 +60,12 @@ def run_stages(training: Training, black_box: BlackBox, settings: AutoRegSetting
     if settings.method == "optimisation":
         from services.autoreg.published import stages as published
 
-        return published.run_stages(training, black_box, settings, progress)
-    from services.autoreg.projection import stages as projection
+        formulas = published.run_stages(training, black_box, settings, progress)
+    else:
+        from services.autoreg.projection import stages as projection
 
-    return projection.run_stages(training, black_box, settings, progress)
+        formulas = projection.run_stages(training, black_box, settings, progress)
+    return [reined(formula, training.study) for formula in formulas]
 
 
 @contextmanager

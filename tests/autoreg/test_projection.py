@@ -1,7 +1,6 @@
 import itertools
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import multivariate_normal
 from sklearn.datasets import make_friedman1
@@ -147,11 +146,3 @@ def test_a_straight_effect_that_meets_the_ends_of_a_scale_stays_straight(searche
     assert {term.name: term.coefficient for term in summary.terms} == pytest.approx({"x0": 20, "x1": 20}, abs=2)
     assert summary.formula.startswith("outcome = clip(")
     assert summary.formula.endswith(", 30, 100)")
-
-
-@pytest.mark.parametrize(("noise", "trusted"), [(3.0, False), (0.1, True)])
-def test_only_a_formula_that_explains_much_predicts_far_beyond_the_study(noise, trusted):
-    frame = numbers(400, 3, lambda x, error: x.sum(axis=0) + noise * error)
-    formula = formula_of(frame)
-    (far,) = points(formula, pd.DataFrame([{"x0": 3, "x1": 3, "x2": 3}]))
-    assert far == pytest.approx(9, abs=0.2) if trusted else far < points(formula, frame).max() + 1

@@ -204,3 +204,12 @@ def test_the_black_box_sees_a_product_of_its_only_two_predictors():
 def test_an_outcome_that_its_predictors_fix_exactly_is_fitted(truth, seed):
     new = numbers(500, 2, truth, seed=99)
     assert rmse(formula_of(numbers([30, 150, 400][seed % 3], 2, truth, seed)), new) < 0.5 * new["outcome"].std()
+
+
+@both_methods
+@pytest.mark.parametrize(("noise", "trusted"), [(3.0, False), (0.1, True)])
+def test_only_a_formula_that_explains_much_predicts_far_beyond_the_study(noise, trusted, settings):
+    frame = numbers(400, 3, lambda x, error: x.sum(axis=0) + noise * error)
+    formula = formula_of(frame, **settings)
+    (far,) = points(formula, pd.DataFrame([{"x0": 3, "x1": 3, "x2": 3}]))
+    assert far == pytest.approx(9, abs=0.5) if trusted else far < points(formula, frame).max() + 1

@@ -20,8 +20,6 @@ SELECTION, TRANSFORMS, CUTS, PRODUCTS, NEVER = range(1, 6)
 SEARCHED_SUBJECTS = 12_000
 """More subjects than these would not change which terms are chosen. They all count in the coefficients."""
 POLISHES, NEAR_ENOUGH = 3, 0.02
-REIN = 0.05
-"""How far a prediction may pass those of the study, as a share of their range, for each unit of 1 / (1 - R2)."""
 
 
 def run_stages(whole: Training, black_box: BlackBox, settings: AutoRegSettings, progress: Progress) -> list[Formula]:
@@ -54,8 +52,7 @@ def run_stages(whole: Training, black_box: BlackBox, settings: AutoRegSettings, 
             link, choice = min(choices.items(), key=lambda found: found[1].cost + SHAPE_PRICE * (found[0] != plain))
         if stage == last:
             choice = _polished(searches[link], choice, candidates, stage, own)
-        formula = _fitted(whole, training, pool.products(choice.active), link, reference)
-        formulas.append(_reined(formula, whole, reference.noise) if formula.terms else formula)
+        formulas.append(_fitted(whole, training, pool.products(choice.active), link, reference))
     return formulas
 
 
@@ -87,14 +84,6 @@ def _polished(search: Nearest, choice: Choice, candidates: Candidates, stage: in
         if choice.cost > before.cost - SHAPE_PRICE:
             break
     return choice
-
-
-def _reined(formula: Formula, whole: Training, noise: float) -> Formula:
-    """The less a formula explains, the less it is trusted beyond the predictions that the study's subjects have."""
-    predicted = Predictor(formula).bind(whole.study.predictors)(whole.values)
-    margin = REIN * (1 + predicted.var() / noise) * np.ptp(predicted)
-    low, high = np.clip([predicted.min() - margin, predicted.max() + margin], *formula.link.limits).tolist()
-    return formula.model_copy(update={"link": formula.link.model_copy(update={"limits": (low, high)})})
 
 
 def _fitted(whole: Training, searched: Training, products: list[Product], link: Link, reference: Reference) -> Formula:
