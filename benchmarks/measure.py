@@ -16,6 +16,8 @@ from threadpoolctl import threadpool_limits
 Result = TypeVar("Result")
 
 SAMPLE_SECONDS = 0.02
+TREE_SAMPLE_SECONDS = 0.2
+"""Listing a process's descendants is slow enough to disturb what is timed."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def _measure_once(work: Callable[[], Result], pid: int | None) -> Measured[Resul
     samples, done = [_resident_mb(pid)], threading.Event()
 
     def sample() -> None:
-        while not done.wait(SAMPLE_SECONDS):
+        while not done.wait(TREE_SAMPLE_SECONDS if pid else SAMPLE_SECONDS):
             samples.append(_resident_mb(pid))
 
     sampler = threading.Thread(target=sample)

@@ -81,7 +81,7 @@ def peers_python():
 
 
 def run_peer(python, peer, folder, right, our_seconds):
-    command = [python, Path(__file__).with_name("peer_rules.py"), peer, folder]
+    command = [python, Path(__file__).with_name("_peer_rules.py"), peer, folder]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=PEER_SECONDS)
     except subprocess.TimeoutExpired:

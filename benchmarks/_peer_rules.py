@@ -1,6 +1,6 @@
 """One peer's rules for a model's errors. It runs in the peers' own environment, as pysubgroup needs NumPy 1.
 
-    python peer_rules.py PEER FOLDER
+    python _peer_rules.py PEER FOLDER
 
 FOLDER holds `study.csv` (predictors and `right`) and `unseen.csv`. The time and each rule's unseen subjects go to
 `found.npz`. Each peer gets 15 rules a side of at most 4 conditions and at least 30 subjects, on 5 bins a number.
