@@ -23,6 +23,11 @@ SIDES: tuple[Side, Side] = ("easy", "difficult")
 ROUNDING = 1e-12
 
 
+def require_apart(easy_accuracy: float, difficult_accuracy: float) -> None:
+    if difficult_accuracy >= easy_accuracy:
+        raise ValueError(f"difficult_accuracy ({difficult_accuracy}) must be below easy_accuracy ({easy_accuracy}).")
+
+
 class FilterSettings(Settings):
     """Which of the rules found are kept."""
 
@@ -37,10 +42,7 @@ class FilterSettings(Settings):
 
     @model_validator(mode="after")
     def _sides_are_apart(self) -> Self:
-        if self.difficult_accuracy >= self.easy_accuracy:
-            raise ValueError(
-                f"difficult_accuracy ({self.difficult_accuracy}) must be below easy_accuracy ({self.easy_accuracy})."
-            )
+        require_apart(self.easy_accuracy, self.difficult_accuracy)
         return self
 
 

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from services.core.shapes import Settings
+from services.rules.paper import require_apart
 
 
 class SelectionSettings(Settings):
@@ -26,8 +27,5 @@ class SelectionSettings(Settings):
 
     @model_validator(mode="after")
     def _sides_are_apart(self) -> Self:
-        if (self.difficult_accuracy or 0) >= (self.easy_accuracy or 1):
-            raise ValueError(
-                f"difficult_accuracy ({self.difficult_accuracy}) must be below easy_accuracy ({self.easy_accuracy})."
-            )
+        require_apart(self.easy_accuracy or 1, self.difficult_accuracy or 0)
         return self
