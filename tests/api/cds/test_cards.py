@@ -17,6 +17,7 @@ from services.rules.categories import CATEGORIES, Figures
 from services.rules.rule_set import CategoryFigures
 from services.scoring import Scorers
 from services.storage.database import Database
+from services.tables.table import LONGEST_TITLE
 from tests.cohorts import as_subjects, cohort
 from tests.hospital import INTENDED_USE, mapping_for
 
@@ -123,12 +124,13 @@ def test_a_formula_gives_its_interval_and_what_moved_it(sqlite_service, scorers)
 
 def test_users_text_stays_text(rules):
     hostile_rules = tuple(rule.model_copy(update={"text": HOSTILE}) for rule in rules.record.rules)
-    inputs = tuple(column.model_copy(update={"label": HOSTILE}) for column in rules.inputs)
+    inputs = tuple(column.model_copy(update={"label": HOSTILE[:LONGEST_TITLE]}) for column in rules.inputs)
     target = replace(rules, inputs=inputs, record=rules.record.model_copy(update={"rules": hostile_rules}))
     use = dict.fromkeys(INTENDED_USE, HOSTILE)
     made = card(target, use=use, rule_ids=[hostile_rules[0].id], missing=["age"], notes=[HOSTILE])
     assert set(re.findall(r"<(\w+)", MARKDOWN.render(made["detail"]))) == {"p", "strong", "ul", "li"}
-    assert shown(made).count(" ".join(HOSTILE.split())) == 7 + len(inputs)
+    assert shown(made).count(" ".join(HOSTILE.split())) == 6
+    assert shown(made).count(HOSTILE[:LONGEST_TITLE]) == 7 + len(inputs)
     assert len(made["summary"]) < 140
     assert "\n" not in made["summary"]
 
