@@ -23,25 +23,25 @@ PRESETS: dict[str, dict[str, Any]] = {
 class AutoRegSettings(Settings):
     preset: Literal["default", "paper"] = "default"
     """Fills in the settings that are left null. `paper` is the method as published."""
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     method: Literal["projection", "optimisation"] | None = None
     """`projection` finds the short formula nearest to an average of many. `optimisation` is the published search."""
     black_box: Literal["gradient_boosting", "h2o"] | None = None
     """The model that guides the search, and that the formula is compared with."""
     interactions: bool = True
     """Whether a term may be the product of two predictors."""
-    max_terms: int | None = Field(None, ge=1, le=100)
+    max_terms: int | None = Field(default=None, ge=1, le=100)
     loss: Loss = "rmse"
     """The published L0 or LR. `rmse_over_r2` needs the method `optimisation`."""
-    trials: int = Field(60, ge=1, le=2000)
+    trials: int = Field(default=60, ge=1, le=2000)
     """For `optimisation`: how many formulas each stage tries."""
-    backtrack: int = Field(3, ge=1, le=20)
+    backtrack: int = Field(default=3, ge=1, le=20)
     """For `optimisation`: from how many of the last stage's best formulas a stage starts before it is skipped."""
-    h2o_models: int = Field(8, ge=1, le=100)
+    h2o_models: int = Field(default=8, ge=1, le=100)
     """How many models H2O AutoML trains."""
-    folds: int = Field(5, ge=2, le=FEWEST_PEOPLE)
+    folds: int = Field(default=5, ge=2, le=FEWEST_PEOPLE)
     """Into how many parts the subjects are split for the held-out figures."""
-    held_out_folds: int | None = Field(None, ge=1, le=FEWEST_PEOPLE)
+    held_out_folds: int | None = Field(default=None, ge=1, le=FEWEST_PEOPLE)
     """How many of the parts are held out in turn: all, but one with H2O, which is trained again for each."""
 
     def filled(self, study: Study) -> Self:
