@@ -120,7 +120,7 @@ class Intervals(Record):
     def around(self, predictions: Floats) -> tuple[Floats, Floats]:
         low = predictions - np.interp(predictions, self.at, self.below)
         high = predictions + np.interp(predictions, self.at, self.above)
-        return low.clip(self.floor, self.ceiling), high.clip(self.floor, self.ceiling)
+        return np.clip(low, self.floor, self.ceiling), np.clip(high, self.floor, self.ceiling)
 
 
 class Formula(Record):
