@@ -33,6 +33,8 @@ class GuardedRoute(APIRoute):
                 key = request.scope["casewise.key"] = await _authenticate(limited)
                 if self.needs == "analyst":
                     key.check_analyst()
+                elif request.path_params:  # A deployment's name, or else a rule set's or model's id.
+                    key.check_reaches(request.path_params.get("name"))
             return await handle(limited)
 
         return guarded

@@ -21,7 +21,7 @@ from api.shapes import Shape
 from services.autoreg.predictor import Prediction
 from services.core.errors import ConflictError, InvalidInputError
 from services.deployments.eligibility import Excluded
-from services.deployments.serving import Deployment, find_deployment
+from services.deployments.serving import find_deployment
 from services.file_scoring import score_file
 from services.rules.scorer import Score
 
@@ -70,7 +70,7 @@ class Bundle(BaseModel):
 @direct_router.post("/{name}/score", response_model=DeploymentScores, openapi_extra=SUBJECTS_BODY)
 async def score_with_deployment(request: Request, name: DeploymentName) -> Response:
     """Score the eligible subjects with the rule set, or predict them with the model, that is in force."""
-    deployment = await _reach(request, name)
+    deployment = await find_deployment(backend_of(request), name)
     return await answer_subjects(request, deployment.target, deployment.stamp, name)
 
 
@@ -80,10 +80,10 @@ async def score_with_deployment(request: Request, name: DeploymentName) -> Respo
     responses=download("text/csv", "age,category,risk,deployment,version\n61,easy,0.04,cvd-death,3\n"),
 )
 async def score_file_with_deployment(
-    request: Request, name: DeploymentName, form: FileForm, backend: BackendDep, key: KeyDep
+    name: DeploymentName, form: FileForm, backend: BackendDep, key: KeyDep
 ) -> Response:
     """Score every row of a file. It comes back as CSV with the scores as further columns, and is not stored."""
-    target = (await _reach(request, name)).stamping_target()
+    target = (await find_deployment(backend, name)).stamping_target()
     return file_response(
         await run_in_threadpool(score_file, backend, target, form.upload(), key.id, name), "scores.csv"
     )
@@ -96,7 +96,7 @@ async def score_bundle(
     as_of: Annotated[AwareDatetime | None, Query(description="Count only what had happened by then.")] = None,
 ) -> Response:
     """Read one patient's inputs from FHIR resources by the deployment's mapping, and score them."""
-    deployment = await _reach(request, name)
+    deployment = await find_deployment(backend_of(request), name)
     if (mapping := deployment.spec.fhir) is None:
         raise ConflictError(f'Deployment "{name}" has no `fhir` mapping, so it cannot read a Bundle.')
     clock = Clock.at(as_of, mapping.time_zone)
@@ -116,8 +116,3 @@ async def score_bundle(
         return json_response({**deployment.stamp, "results": [scored.answer], **read})
 
     return await with_record(request, answer)
-
-
-async def _reach(request: Request, name: str) -> Deployment:
-    key_of(request).check_reaches(name)
-    return await find_deployment(backend_of(request), name)

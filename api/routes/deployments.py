@@ -133,15 +133,13 @@ def list_deployments(backend: BackendDep, key: KeyDep, paging: PagingDep) -> Pag
 
 
 @reading_router.get("/{name}")
-def get_deployment(name: DeploymentName, backend: BackendDep, key: KeyDep) -> DeploymentVersion:
+def get_deployment(name: DeploymentName, backend: BackendDep) -> DeploymentVersion:
     """The version in force."""
-    key.check_reaches(name)
     return DeploymentVersion.of(versions.get_deployment(backend.db, name))
 
 
 @reading_router.get("/{name}/inputs", response_model_exclude_unset=True)
-async def get_deployment_inputs(name: DeploymentName, backend: BackendDep, key: KeyDep) -> Inputs:
+async def get_deployment_inputs(name: DeploymentName, backend: BackendDep) -> Inputs:
     """What a subject must carry."""
-    key.check_reaches(name)
     deployment = await find_deployment(backend, name)
     return Inputs.model_validate({**deployment.stamp, "inputs": deployment.target.inputs})

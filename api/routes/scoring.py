@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fastapi import Request, Response
 
-from api.deps import BackendDep, KeyDep, backend_of, key_of
+from api.deps import BackendDep, KeyDep, backend_of
 from api.forms import FileForm
 from api.openapi import download
 from api.routing import scorer_router
@@ -44,7 +44,6 @@ async def predict_subjects(request: Request, model_id: ModelId) -> Response:
 
 
 async def _answer(request: Request, load: Callable[[str], Target], target_id: str) -> Response:
-    key_of(request).check_reaches(None)
     target = await backend_of(request).cache.get((load, target_id), lambda: load(target_id))
     return await answer_subjects(request, target, {f"{target.kind}_id": target.id})
 
@@ -56,7 +55,6 @@ async def _answer(request: Request, load: Callable[[str], Target], target_id: st
 )
 def score_subject_file(rule_set_id: RuleSetId, form: FileForm, backend: BackendDep, key: KeyDep) -> Response:
     """Score every row of a file. It comes back as CSV with the scores as further columns, and is not stored."""
-    key.check_reaches(None)
     return file_response(
         score_file(backend, backend.scorers.rule_set(rule_set_id), form.upload(), key.id), "scores.csv"
     )
@@ -69,5 +67,4 @@ def score_subject_file(rule_set_id: RuleSetId, form: FileForm, backend: BackendD
 )
 def predict_subject_file(model_id: ModelId, form: FileForm, backend: BackendDep, key: KeyDep) -> Response:
     """Predict every row of a file. It comes back as CSV with the predictions as further columns, and is not stored."""
-    key.check_reaches(None)
     return file_response(score_file(backend, backend.scorers.model(model_id), form.upload(), key.id), "predictions.csv")

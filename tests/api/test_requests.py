@@ -72,6 +72,14 @@ def test_a_scorer_key_may_only_score(client, backend):
     )
 
 
+def test_a_limited_key_is_refused_everywhere_else_before_its_body_is_read(client, backend):
+    headers = {"authorization": f"Bearer {keys.create_key(backend.db, 'ward', 'scorer', ['cvd'])[1]}"}
+
+    statuses = {call: status_without_reading(client, *call, headers) for call in v1_calls(client)}
+
+    assert [" ".join(call) for call, status in statuses.items() if status != 403] == ["GET /v1/deployments"]
+
+
 def test_a_key_limited_to_a_deployment_cannot_score_by_id(client, backend):
     headers = {"Authorization": f"Bearer {keys.create_key(backend.db, 'ward', 'scorer', ['cvd'])[1]}"}
 
