@@ -2,12 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
-from services.backend import Backend
 from services.core.config import MEGABYTE
 from services.core.errors import ConflictError, LimitExceededError
 from services.idempotency import Retry, create_once
@@ -21,6 +20,9 @@ from services.tables.parquet import from_parquet, to_parquet
 from services.tables.read import read_table
 from services.tables.table import Table
 
+if TYPE_CHECKING:  # It would bring Celery into the process that runs jobs.
+    from services.backend import Backend
+
 # Postgres sends a value as hexadecimal text, in a message of at most 1 GB.
 MAX_STORED_MB = 500
 
@@ -32,7 +34,7 @@ class Upload:
     options: ReadOptions
 
 
-def create_dataset(backend: Backend, upload: Upload, retry: Retry | None = None) -> DatasetRow:
+def create_dataset(backend: "Backend", upload: Upload, retry: Retry | None = None) -> DatasetRow:
     with backend.table_slots:
         content = upload.file.read()
         fingerprint = hashlib.sha256(content).hexdigest()

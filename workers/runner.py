@@ -41,6 +41,8 @@ def main(pipe: Connection) -> None:
     # is not inherited by the programs that a job starts.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: None)
+    config = Config()
+    os.nice(config.nice)  # On Linux it holds only for this thread and later ones, and imports start some.
     when_parent_ends(lambda: os._exit(1))
 
     # A signal may arrive during these slow imports, and a failure of theirs should be printed in full.
@@ -53,8 +55,6 @@ def main(pipe: Connection) -> None:
             import lightgbm  # noqa: F401
 
     logs.capture_logs()
-    config = Config()
-    os.nice(config.nice)
     db = Database(config)
     gc.freeze()
     logs.log("runner_ready", pid=os.getpid())

@@ -32,7 +32,14 @@ def test_help_imports_no_heavy_library():
 
 
 def test_the_api_imports_nothing_that_only_a_job_or_a_report_needs():
-    assert not imported_by("api.server") & {"h2o", "matplotlib", "optuna", "platypus", "ruptures"}
+    fitting = {"h2o", "lightgbm", "optuna", "platypus", "ruptures", "scipy.stats", "sklearn"}
+
+    assert not imported_by("api.server") & (fitting | {"matplotlib"})
+
+
+def test_the_worker_imports_no_method_and_its_runner_no_broker():
+    assert not imported_by("workers.app") & {"fastapi", "numba", "numpy", "pandas"}
+    assert not imported_by("services.analyses") & {"celery", "fastapi", "kombu"}
 
 
 def test_the_first_start_makes_a_key_and_a_kill_of_everything_loses_no_job(own):
@@ -43,6 +50,8 @@ def test_the_first_start_makes_a_key_and_a_kill_of_everything_loses_no_job(own):
     own.http.headers["Authorization"] = f"Bearer {key}"
     runner = own.runner(first)
     assert runner.nice() == min(os.nice(0) + 1, 19)
+    if sys.platform == "linux":  # Each thread has its own priority.
+        assert {os.getpriority(os.PRIO_PROCESS, thread.id) for thread in runner.threads()} == {runner.nice()}
     assert runner.environ()["OPENBLAS_NUM_THREADS"] == runner.environ()["OMP_NUM_THREADS"] == "1"
     assert {os.getpgid(child.pid) for child in psutil.Process(first.pid).children(recursive=True)} == {first.pid}
     runner.suspend()
