@@ -1,4 +1,4 @@
-"""Threads for work that releases the GIL. A Celery pool child is daemonic, so it cannot start processes."""
+"""Threads for work that releases the GIL. Unlike processes, they share the study and end with the job."""
 
 import os
 import threading

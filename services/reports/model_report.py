@@ -33,7 +33,7 @@ def render(model_id: str, model: Model, provenance: Provenance) -> str:
         summary=summary,
         bins=figures.bins,
         precision=_most_and_least_precise(figures.bins),
-        link=notation.outcome(formula.link, "sum"),
+        link=notation.within(notation.outcome(formula.link, "sum"), *map(notation.number, formula.link.limits)),
         intercept=notation.number(formula.intercept),
         addends={term.name: notation.addends(term) for term in formula.terms},
         loss=loss,

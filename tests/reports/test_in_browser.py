@@ -195,6 +195,8 @@ def test_a_models_report_has_its_formula_curves_and_stages(show):
 
     assert f"{summary.held_out.rmse:#.3g} RMSE" in tab.inner_text("#opening")
     assert " ".join(tab.locator("#formula td code").all_text_contents()) in summary.formula
+    limits = re.search(r"clip\(.*sum.*, (\S+), (\S+)\)", tab.locator("#formula .equation").inner_text()).groups()
+    assert tuple(map(float, limits)) == pytest.approx(model.formula.link.limits, rel=1e-3)
     assert set(tab.locator("#curves h3").all_inner_texts()) == {curve.title for curve in model.figures.curves}
     stages = rows(tab, "#accuracy figure:last-child")[: len(summary.stages)]
     assert [float(row[2]) for row in stages] == pytest.approx([stage.rmse for stage in summary.stages], rel=1e-3)
