@@ -81,7 +81,7 @@ def _print_strata(column: str, strata: list[Json], rates: dict[str, str]) -> Non
     heading(f"Held-out, by {column}" + (f": its {MOST_LEVELS} largest levels" if len(strata) > MOST_LEVELS else ""))
     groups = []
     for stratum in filter(largest.__contains__, strata):
-        groups.append(("(missing)" if stratum["level"] is None else stratum["level"], stratum["overall"]))
+        groups.append(("(missing or rare)" if stratum["level"] is None else stratum["level"], stratum["overall"]))
         groups += [(f"  {side}", stratum["categories"][side]) for side in SIDES]
     _print_figures("Level", groups, rates)
 

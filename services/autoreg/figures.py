@@ -63,7 +63,7 @@ def _cells(study: Study, column: int) -> list[tuple[float, int]]:
     """The points of a curve, each with the number of subjects that it stands for. The last may be NaN."""
     values = study.values[:, column]
     if study.predictors[column].type == "category":
-        codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        codes, counts = np.unique(values[values >= 0], return_counts=True)
         commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:CURVE_POINTS]])
         cells = [np.flatnonzero(values == code) for code in commonest]
     else:

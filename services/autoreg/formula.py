@@ -27,7 +27,7 @@ class CategoryInput(Record):
     levels: tuple[Level, ...]
     """The levels that may have an effect of their own. Any other is taken as the reference."""
     reference: tuple[Level, ...]
-    """The study's most typical level, or else its rare levels together."""
+    """The study's most typical level, or else those of its rare levels that have kept their names."""
 
 
 Input = NumberInput | CategoryInput

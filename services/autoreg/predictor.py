@@ -8,7 +8,8 @@ from typing_extensions import TypedDict
 from services.autoreg.design import Design
 from services.autoreg.formula import CategoryInput, Formula, Input, NumberInput
 from services.core.shapes import Floats
-from services.tables.table import UNSEEN, Column
+from services.learners.rare_levels import SMALLEST_LEVEL
+from services.tables.table import Column
 
 
 class Prediction(TypedDict):
@@ -124,9 +125,8 @@ def _rare_codes(own: Input) -> Floats:
 def _about_level(own: CategoryInput, code: float) -> str:
     if code != code and None in own.levels + own.reference:
         return "is missing: it was treated as for the study's subjects in whom it was missing"
-    seen = "never saw" if code == UNSEEN else "saw too seldom"
-    found = "is missing" if code != code else f"has a level that the study {seen}"
-    if len(own.reference) > 1:
+    found = "is missing" if code != code else "has a level that the study seldom or never saw"
+    if len(own.reference) != 1 or own.column.rare >= SMALLEST_LEVEL:
         return f"{found}: it was taken as one of the study's rare levels"
     taken = "missing" if own.reference[0] is None else f'"{own.reference[0]}"'
     return f"{found}: it was taken as {taken}, the study's most typical level"

@@ -12,12 +12,12 @@ from services.autoreg.formula import CategoryInput, Factor, Formula, Input, Link
 from services.autoreg.notation import Notation
 from services.core.shapes import Floats, Ints
 from services.learners.ranges import Ranges
+from services.learners.rare_levels import SMALLEST_LEVEL
 from services.learners.study import Study
-from services.tables.table import Column
+from services.tables.table import UNSEEN, Column
 
 MARGIN = 0.5
 """How far beyond the study's range a value or a prediction may go, as a share of that range."""
-SMALLEST_LEVEL = 5
 MOST_LEVELS = 100
 
 
@@ -166,14 +166,15 @@ def _outcome_shift(outcome: Floats, low: float, high: float) -> float:
 
 def _category(column: Column, codes: Floats, outcome: Floats) -> CategoryInput:
     names = [*column.levels, None]
-    known = np.where(codes >= 0, codes, len(column.levels)).astype(np.int64)
+    named = codes != UNSEEN
+    known = np.nan_to_num(codes[named], nan=len(column.levels)).astype(np.int64)
     counts = np.bincount(known, minlength=len(names))
     common = [code for code in np.argsort(-counts, kind="stable")[:MOST_LEVELS] if counts[code] >= SMALLEST_LEVEL]
     rare = np.setdiff1d(np.flatnonzero(counts), common)
-    if (len(rare) > 1 and counts[rare].sum() >= SMALLEST_LEVEL) or not common:
+    if counts[rare].sum() + np.count_nonzero(~named) >= SMALLEST_LEVEL or not common:
         reference = rare.tolist()
     else:
-        gaps = np.bincount(known, outcome - outcome.mean(), len(names))[common] / counts[common]
+        gaps = np.bincount(known, (outcome - outcome.mean())[named], len(names))[common] / counts[common]
         distance = gaps**2 + outcome.var() / counts[common]
         reference = [common[np.argmax(distance <= distance.min() * (1 + 1e-9))]]
     return CategoryInput(

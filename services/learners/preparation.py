@@ -19,6 +19,7 @@ from services.learners.outcomes import (
     supplied_predictions,
     unusable,
 )
+from services.learners.rare_levels import forget_rare_levels
 from services.learners.screening import gives_away, needs_group, no_predictors, repeating_identifiers, screen
 from services.learners.study import Label, LeftOut, Stratifier, Study, StudyDescription
 from services.tables.convert import as_category
@@ -81,7 +82,10 @@ def prepare_study(
         None if screened.predictors or screened.unusable else no_predictors(left_out),
     )
 
-    study = cohort.study(outcome, screened.predictors, values, groups, cohort.strata(by, categories), left_out)
+    predictors = list(screened.predictors)
+    for index, column in enumerate(predictors):
+        predictors[index], values[:, index] = forget_rare_levels(column, values[:, index])
+    study = cohort.study(outcome, predictors, values, groups, cohort.strata(by, categories), left_out)
     if groups is not None and group is None:
         copies = len(groups) - len(np.unique(groups))
         study = replace(study, description=study.description.model_copy(update={"copies": copies}))
@@ -178,7 +182,7 @@ class _Cohort:
                     * (most < count <= MOST_STRATA)
                 )
             column, cells = as_category(column, cells)
-            strata.append(Stratifier(column, values_of(cells)))
+            strata.append(Stratifier(*forget_rare_levels(column, values_of(cells))))
         return tuple(strata)
 
     def study(

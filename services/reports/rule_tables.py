@@ -96,7 +96,7 @@ def level_rows(strata: Sequence[Stratum]) -> list[LevelRow]:
         return partition(dict(sorted(present.items(), key=lambda pair: pair[1].subjects)))
 
     parts = {category: cells(category) for category in (None, *SIDES)}
-    levels = [*("missing" if stratum.level is None else stratum.level for stratum in named), None]
+    levels = [*("missing or rare" if stratum.level is None else stratum.level for stratum in named), None]
     return [
         LevelRow(level, {category: part[place] for category, part in parts.items() if place in part})
         for place, level in enumerate(levels)

@@ -50,7 +50,7 @@ class Figures(ClassRates):
 
 class Stratum(Record):
     level: str | None
-    """Null for the subjects whose value is missing."""
+    """Null for the subjects whose value is missing, or is one that fewer than 5 subjects have."""
     overall: Figures
     categories: dict[Category, Figures | None]
 
@@ -64,7 +64,7 @@ def by_stratum(predictions: Predictions, category: Ints) -> dict[str, tuple[Stra
     strata = {}
     for split in predictions.study.by:
         members: dict[str | None, Mask] = {level: split.codes == code for code, level in enumerate(split.column.levels)}
-        members[None] = np.isnan(split.codes)
+        members[None] = ~(split.codes >= 0)
         strata[split.column.name] = tuple(
             Stratum(level=level, overall=overall, categories=by_category(predictions, category, among))
             for level, among in members.items()

@@ -27,7 +27,8 @@ class LevelSettings(Settings):
 
 def levels_of(column: Column, values: Floats, settings: LevelSettings) -> list[Condition]:
     """A condition for each level, or none if all the subjects are at one. A missing value is at no level."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    measured = values >= 0 if column.type == "category" else ~np.isnan(values)
+    distinct, counts = np.unique(values[measured], return_counts=True)
     if column.type == "category":
         groups = _pool_rare(counts.tolist(), settings)
         names = [column.levels[int(code)] for code in distinct]

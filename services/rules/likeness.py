@@ -80,7 +80,8 @@ def _too_many(cells: Mask, most: int, fault: str, columns: Sequence[Column]) -> 
 def _note(name: str, span: Range | None) -> str:
     if span is None:
         return (
-            f'"{name}" has a level that the study never saw. It meets no condition, and risks treat it as a rare level.'
+            f'"{name}" has a level that the study seldom or never saw. It meets no condition, and risks treat it as '
+            "a rare level."
         )
     return (
         f'"{name}" is outside the study\'s range, {span.low:g} to {span.high:g}. Conditions were tested on the value '

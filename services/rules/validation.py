@@ -122,9 +122,14 @@ def _notes(rule_set: RuleSet, values: Floats) -> Iterator[str]:
     ranges = rule_set.scoring.likeness.ranges
     columns, values = rule_set.scoring.inputs[: len(ranges.ranges)], values[:, : len(ranges.ranges)]
     once_missing = np.array([column.missing for column in columns]) / rule_set.summary.study.subjects
+    once_rare = np.array([column.rare for column in columns]) / rule_set.summary.study.subjects
     for cells, expected, fault in (
         (ranges.outside(values), 0.0, "are outside the study's range in {}. Check the units and any codes for unknown"),
-        (ranges.unseen(values), 0.0, "have a level that the study never saw in {}. Check the spelling and the codes"),
+        (
+            ranges.unseen(values),
+            once_rare + MANY,
+            "have a level that the study never saw in {}. Check the spelling and the codes",
+        ),
         (np.isnan(values), once_missing + MORE_MISSING, "lack {}, far more than in the study"),
     ):
         odd = np.flatnonzero(cells.mean(axis=0) > np.maximum(expected, MANY))

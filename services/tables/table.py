@@ -13,7 +13,7 @@ from services.core.shapes import Floats, Record
 ColumnType = Literal["number", "category", "date", "text"]
 
 UNSEEN = -1.0
-"""The code of a category's level that the study never saw."""
+"""The code of a category's level that the study never saw, or saw too seldom to keep its name."""
 LONGEST_TITLE = 50
 _CODE_LIST = re.compile(r"\d\s*[:=]")
 
@@ -29,6 +29,8 @@ class Column(Record):
     """The file's description of the column."""
     levels: tuple[str, ...] = ()
     """A category's values."""
+    rare: int = 0
+    """In a study: how many subjects have a level too rare to be named. Their code is UNSEEN."""
     aliases: dict[str, str] = Field(default_factory=dict)
     """Other spellings of values: the code behind a category's value label, or the label of a number."""
     missing_codes: tuple[str, ...] = ()

@@ -41,8 +41,8 @@ def test_an_ordinary_subject_has_no_notes_however_its_numbers_are_written(formul
         ("weight", None, '"weight" is missing: it was taken as'),
         ("genotype", None, '"genotype" is missing: it was treated as for the study\'s subjects'),
         ("smoker", None, '"smoker" is missing: it was taken as "no"'),
-        ("smoker", "cigar", '"smoker" has a level that the study saw too seldom: it was taken as "no"'),
-        ("smoker", "pipe", '"smoker" has a level that the study never saw: it was taken as "no"'),
+        ("smoker", "cigar", '"smoker" has a level that the study seldom or never saw: it was taken as "no"'),
+        ("smoker", "pipe", '"smoker" has a level that the study seldom or never saw: it was taken as "no"'),
     ],
 )
 def test_a_strange_value_gets_a_sane_prediction_and_a_note(formula, column, value, note):

@@ -42,7 +42,10 @@ def test_held_out_risks_are_those_of_scikit_learns_pipeline(shape, c):
     study = study_of(cohort(**shape))
     train = most(study)
     reference = scikit_lasso(study.predictors, c, tol=1e-7, max_iter=2000)
-    expected = reference.fit(study.values[train], study.outcome[train]).predict_proba(study.values)[:, 1]
+    # Each subject whose level was forgotten gets one of its own, which the reference pools.
+    forgotten = (study.values == UNSEEN) & [column.type == "category" for column in study.predictors]
+    values = np.where(forgotten, 10_000 + np.arange(len(study))[:, None], study.values)
+    expected = reference.fit(values[train], study.outcome[train]).predict_proba(values)[:, 1]
     assert np.ptp(expected) > 0.1
     np.testing.assert_allclose(fit(study, train, c).risk, expected, atol=5e-5)
 
@@ -57,7 +60,7 @@ def test_the_designs_products_are_those_of_the_matrix_written_out(mixed):
         else:
             hot = np.column_stack([cells[:, None] == np.arange(len(column.levels)), np.isnan(cells)])
             rare = hot[train].sum(axis=0) < 10
-            blocks.append(np.column_stack([hot * ~rare, hot[:, rare].any(axis=1)]))
+            blocks.append(np.column_stack([hot * ~rare, hot[:, rare].any(axis=1) | (cells == UNSEEN)]))
     design = Design(Encoding(mixed.values, mixed.predictors), train, rare_level=10)
     features = np.flatnonzero(random.random(design.width) < 0.8)
     matrix, weights, by_subject = (

@@ -166,7 +166,7 @@ def test_another_table_takes_the_stored_studys_coding():
     np.testing.assert_array_equal(other.values, [[4, 1], [np.nan, UNSEEN]])
     assert (other.outcome.tolist(), other.supplied.tolist()) == ([1, 0], [0.1, 0.9])
     assert (other.description.without_outcome, other.description.without_prediction) == (1, 1)
-    assert other.by[0].column.levels == ("m", "X")
+    assert like(study, pd.concat([new] * 5), by=["sex"]).by[0].column.levels == ("m", "X")
 
 
 def test_another_tables_other_labels_need_positive_unless_both_events_are_plain():

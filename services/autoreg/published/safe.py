@@ -11,6 +11,7 @@ from services.autoreg.formula import CategoryInput, Factor, Product
 from services.autoreg.training import Training
 from services.core.progress import Progress
 from services.core.shapes import Floats
+from services.tables.table import UNSEEN
 
 GRID_POINTS, BACKGROUND = 30, 100
 PENALTIES = (0.25, 0.08, 0.02)
@@ -42,8 +43,9 @@ def _grid(training: Training, column: int) -> Floats:
     """A number's quantiles, or the codes of a category's levels and last of its reference."""
     own = training.inputs[column]
     if isinstance(own, CategoryInput):
-        levels = (*own.levels, own.reference[0])
-        return np.array([np.nan if level is None else own.column.levels.index(level) for level in levels], np.float64)
+        levels = (*own.levels, *own.reference[:1])
+        codes = [np.nan if level is None else own.column.levels.index(level) for level in levels]
+        return np.array(codes if own.reference else [*codes, UNSEEN], np.float64)
     known = training.known(column)
     return np.unique(known[np.arange(1, GRID_POINTS + 1) * len(known) // (GRID_POINTS + 1)]) if len(known) else known
 

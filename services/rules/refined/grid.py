@@ -38,7 +38,7 @@ class Axis:
     @classmethod
     def of(cls, study: Study, position: int) -> "Axis":
         column, values = study.predictors[position], study.values[:, position]
-        known = np.sort(values[~np.isnan(values)])
+        known = np.sort(values[values >= 0 if column.type == "category" else ~np.isnan(values)])
         distinct, counts = np.unique(known, return_counts=True)
         if column.type == "category":
             commonest = np.argsort(-counts, kind="stable")[: min(RARE_BIN, (counts >= FEWEST_IN_LEVEL).sum())]
