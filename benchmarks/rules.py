@@ -30,7 +30,7 @@ from services.tables.subjects import SubjectReader
 
 PEERS = ("pysubgroup", "sliceline")
 PEER_PACKAGES = ("pysubgroup==0.9.0", "sliceline[optimized]==0.3.0")
-PEER_SECONDS = 120
+PEER_SECONDS = 90
 STUDY, UNSEEN, FIFTH = 2000, 10_000, 0.2
 SHAPES = {"narrow": (STUDY, 15), "wide": (STUDY, 100), "long": (40_000, 25)}
 LARGE_JOBS = [(1823, 950, "paper"), (8000, 116, "default"), (100, 3700, "default"), (50_000, 200, "default")]
@@ -59,7 +59,11 @@ def with_risk(frame, size):
     lasso, unseen = cross_validate(study, settings, Progress()), frame[size : size + UNSEEN]
     kept = [*(column.name for column in study.predictors), "outcome"]
     risk = lasso.model.bind(study.predictors)(values_of(unseen, study.predictors))
-    return frame[:size][kept].assign(risk=lasso.output), unseen[kept].assign(risk=risk), lasso.model.cutoff
+    return (
+        frame[:size][kept].copy().assign(risk=lasso.output),
+        unseen[kept].copy().assign(risk=risk),
+        lasso.model.cutoff,
+    )
 
 
 def separation(easy, difficult, right):
