@@ -61,9 +61,11 @@ def test_a_report_loads_nothing_fits_the_screen_and_prints(show, name):
     assert tab.evaluate("getComputedStyle(document.querySelector('.cards')).display") == "grid"
     assert not re.search(r"\b(None|nan|inf)\b", tab.inner_text("#opening") + tab.inner_text("header"))
     assert not tab.evaluate(OVERFLOWS)
-    tab.set_viewport_size({"width": 390, "height": 800})
-    assert not tab.evaluate(OVERFLOWS)
     assert 1 <= len(re.findall(rb"/Type /Page\b", tab.pdf(format="A4"))) <= 12
+    # WCAG's narrowest screen and widest letter spacing, which stands in for a reader's wider font.
+    tab.set_viewport_size({"width": 320, "height": 800})
+    tab.evaluate("document.body.style.letterSpacing = '0.12em'")
+    assert not tab.evaluate(OVERFLOWS)
 
 
 def test_the_policy_would_stop_a_script_that_got_in(show):
