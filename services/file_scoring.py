@@ -35,7 +35,8 @@ def score_file(
             part = target.answer(values[start : start + _ROWS_AT_ONCE])
             parts.append(_as_frame(part))
             categories.update(count_categories(part))
-        answers = pd.concat(parts, ignore_index=True).assign(**{f"{target.kind}_id": target.id})
+        # Numbers that are held as objects would be escaped as text, cell by cell.
+        answers = pd.concat(parts, ignore_index=True).infer_objects().assign(**{f"{target.kind}_id": target.id})
         answers = answers.rename(columns=lambda name: _unused(name, table.frame.columns))
         content = to_safe_csv(pd.concat([table.frame.reset_index(drop=True), answers], axis=1))
     audit_counts(target, categories, key_id, deployment)
