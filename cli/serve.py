@@ -11,6 +11,7 @@ import typer
 
 from cli.database import migrated, read_config
 from services.core.errors import CasewiseError
+from services.core.loading import loading
 
 if TYPE_CHECKING:
     from services.core.config import Config
@@ -45,7 +46,8 @@ def run_service(config: "Config", listener: socket.socket, workers: int) -> None
     # The SQLite broker makes its tables on first use, which two processes must not do at once.
     JobQueue(config).size()
     with local_workers(workers):
-        from api.server import run_api
+        with loading():
+            from api.server import run_api
 
         run_api(config, listener)
 

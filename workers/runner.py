@@ -13,6 +13,7 @@ from services.core import logs
 from services.core.config import Config
 from services.core.errors import CasewiseError
 from services.core.lifetime import when_parent_ends
+from services.core.loading import loading
 from services.core.progress import Progress
 from workers.messages import Advance, Assignment, Ending, Message, receive, send
 from workers.priority import in_idle_time
@@ -46,17 +47,17 @@ def main(pipe: Connection) -> None:
     when_parent_ends(lambda: os._exit(1))
 
     # A signal may arrive during these slow imports, and a failure of theirs should be printed in full.
-    from services.analyses import run_job
-    from services.storage.database import Database
-    from services.storage.leases import Lease
+    with loading():
+        from services.analyses import run_job
+        from services.storage.database import Database
+        from services.storage.leases import Lease
 
-    if not pipe.poll():
-        with suppress(OSError):  # A job that needs it says which system library is missing.
-            import lightgbm  # noqa: F401
+        if not pipe.poll():
+            with suppress(OSError):  # A job that needs it says which system library is missing.
+                import lightgbm  # noqa: F401
 
     logs.capture_logs()
     db = Database(config)
-    gc.freeze()
     logs.log("runner_ready", pid=os.getpid())
     while isinstance(job := receive(pipe), Assignment):
         logs.job_id.set(job.job_id)
